@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
 
-.PHONY: run test test-slow lint benchmark constraints
+.PHONY: run test test-slow lint compare-release benchmark constraints
 
 run: $(VENV)/.product  ## the default study; for another, make run ARGS="dataset=wine"
 	$(BIN)/foldwise $(ARGS)
@@ -20,6 +20,9 @@ lint: $(VENV)/.tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+compare-release: $(VENV)/.tools  ## today's results against those of the latest release, or of RELEASE=COMMIT
+	$(BIN)/python tests/release/compare.py $(if $(RELEASE),--release $(RELEASE)) $(ARGS)
 
 benchmark: $(VENV)/.tools  ## foldwise against its peers; about fifteen minutes
 	$(BIN)/python benchmarks/speed.py $(ARGS)
