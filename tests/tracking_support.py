@@ -1,9 +1,7 @@
 """Small real results folders, and plain MLflow to read back what was made of them."""
 
-import contextlib
 import json
 import socket
-import sqlite3
 import time
 from dataclasses import replace
 
@@ -30,7 +28,7 @@ MODELS = {
     **{f"knn(n_neighbors={k})": KNeighborsClassifier(k) for k in range(1, 61)},
 }
 KNN = [name for name in MODELS if name.startswith("knn")]
-PATIENCE = 180  # seconds, for a busy machine
+TIMEOUT = 180  # seconds, for a busy machine
 
 
 def write_study(
@@ -102,15 +100,6 @@ def runs_in(client, experiment="foldwise", query=""):
     return by_name
 
 
-def refuse_whole_runs(store):
-    """Make the tables refuse our own inserts, so that runs go through MLflow's client, as for a server."""
-    with contextlib.closing(sqlite3.connect(store.file)) as database:
-        database.execute(
-            "CREATE TRIGGER only_open BEFORE INSERT ON runs WHEN NEW.status != 'RUNNING' "
-            "BEGIN SELECT RAISE(ABORT, 'refused'); END"
-        )
-
-
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
@@ -124,7 +113,7 @@ def has_ended(process):
 
 
 def wait_for(condition, pause=0.02):
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(pause)

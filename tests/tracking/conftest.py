@@ -5,16 +5,16 @@ import uuid
 
 import pytest
 
-from foldwise.tracking import sqlite_file
-from foldwise.tracking.address import resolve_address
-from foldwise.tracking.store import Store
+from foldwise.tracking.planning import plan_study, plan_summary
+from foldwise.tracking.store import Store, create_sqlite_store
+from foldwise.tracking.uri import resolve_uri
 from tracking_support import write_study
 
 
 @pytest.fixture(scope="session")
 def empty_store(tmp_path_factory):
     file = tmp_path_factory.mktemp("empty") / "mlflow.db"
-    sqlite_file.create_store(file)
+    create_sqlite_store(file)
     return file
 
 
@@ -23,23 +23,24 @@ def store(empty_store, tmp_path):
     """The default store, ready made, since making one takes over a second."""
     (tmp_path / "outputs").mkdir()
     shutil.copy(empty_store, tmp_path / "outputs")
-    return resolve_address(None)
+    return resolve_uri(None)
 
 
 @pytest.fixture(scope="session")
 def study(tmp_path_factory):
     """Two models on iris: with the summary, three runs."""
-    return write_study(tmp_path_factory.mktemp("studies") / "small").folder
+    return write_study(tmp_path_factory.mktemp("studies") / "small")
 
 
 @pytest.fixture
 def deliver(store):
-    """What the child process does with a folder, done in this one."""
-    from foldwise.tracking.delivery import Deliverer
+    """What a tracker and its logger process do with results, done in this process."""
+    from foldwise.tracking.writer import RunWriter
 
-    def deliver(folder, models=None, address=store):
-        opened = Store(address, "foldwise", lambda: None)
-        return Deliverer(opened, lambda *_: contextlib.nullcontext()).finish(folder, models or {})
+    def deliver(results, models=None, uri=store):
+        study = plan_study(results)
+        summary = plan_summary(results, study.key, uri)
+        return RunWriter(Store(uri, "foldwise")).finish(study, summary, models or {})
 
     return deliver
 

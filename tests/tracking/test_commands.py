@@ -17,8 +17,9 @@ from foldwise.comparison.compare import compare_results
 from foldwise.errors import InputError
 from foldwise.report.write import write_report
 from foldwise.results.merge import find_results
-from foldwise.tracking.viewer import serve
-from tracking_support import KNN, PATIENCE, client_of, has_ended, runs_in, wait_for, write_study
+from foldwise.tracking.search import filtered_page
+from foldwise.tracking.ui import serve
+from tracking_support import KNN, TIMEOUT, client_of, has_ended, runs_in, wait_for, write_study
 
 UI = "import sys; from foldwise.cli.commands.ui import main; sys.exit(main(sys.argv[1:]))"
 
@@ -27,17 +28,17 @@ def test_sync_delivers_every_folder_under_a_path_without_duplicates(store, tmp_p
     write_study(tmp_path / "outputs" / "a")
     write_study(tmp_path / "outputs" / "b", models=["lda", "dummy"], name="b")
     assert sync.main(["outputs", "outputs/a"]) == 0
-    assert len(runs_in(client_of(store.uri))) == 5
+    assert len(runs_in(client_of(store.raw))) == 5
     assert "2 new, 1 already there" in capsys.readouterr().out
     assert len(find_results("outputs")) == 2  # no folder of artifacts passes for one
 
 
 def test_sync_refuses_a_folder_that_was_edited_and_delivers_the_rest(store, study, tmp_path):
-    folder = shutil.copytree(study, tmp_path / "edited")
+    folder = shutil.copytree(study.folder, tmp_path / "edited")
     (folder / "summary.csv").write_text((folder / "summary.csv").read_text().replace("0.9", "0.1"))
     with pytest.raises(InputError, match=r"summary\.csv was cut short, edited"):
-        sync.main(["edited", str(study)])
-    assert len(runs_in(client_of(store.uri))) == 3
+        sync.main(["edited", str(study.folder)])
+    assert len(runs_in(client_of(store.raw))) == 3
 
 
 @pytest.mark.parametrize(
@@ -47,7 +48,7 @@ def test_sync_refuses_a_folder_that_was_edited_and_delivers_the_rest(store, stud
         (sync, ["nowhere"], "nowhere"),
         (sync, [".", "tracking.url=x"], "Did you mean 'tracking.uri'"),
         (ui, [], "There is no MLflow store"),
-        (ui, ["nowhere"], "not a whole results folder"),
+        (ui, ["nowhere"], "nowhere is not a folder"),
         (ui, ["port=web"], "whole number"),
     ],
 )
@@ -85,7 +86,7 @@ def browser_page(server):
         context.route(
             lambda url: not url.startswith(f"{server}/") or "/assistant/" in url, lambda route: route.abort()
         )
-        context.set_default_timeout(PATIENCE * 1000)
+        context.set_default_timeout(TIMEOUT * 1000)
         yield context.new_page()
         browser.close()
 
@@ -101,20 +102,18 @@ def listed_runs(page, link, expected):
 
 @pytest.mark.slow
 def test_the_ui_lists_the_study_compares_two_runs_and_shows_the_report(deliver, study, tmp_path):
-    from foldwise.tracking.links import filtered_page
-
     (tmp_path / "uvicorn.py").write_text("raise SystemExit(9)")
     earlier = deliver(study)
     results = write_study(tmp_path / "wine", ["wine"], [KNN[0], KNN[8], "lda"], name="wines")
     comparisons = compare_results(results)
     write_report(results, comparisons, analyse(results, comparisons), results.folder)
-    deliver(results.folder)
+    deliver(results)
     accuracy = results.summary.query("metric == 'accuracy'").set_index("model").value
     knn = [f"wine / {KNN[0]}", f"wine / {KNN[8]}"]
 
     with running_ui() as (process, link), browser_page(server := link.partition("/#")[0]) as page:
         assert server.startswith("http://127.0.0.1:")
-        earlier_link = server + filtered_page(earlier["experiment_id"], earlier["study"])
+        earlier_link = server + filtered_page(earlier["experiment_id"], earlier["study_key"])
         assert listed_runs(page, earlier_link, 3) == {"study (summary)", "iris / lda", f"iris / {KNN[4]}"}
         assert listed_runs(page, link, 4) == {"wines (summary)", "wine / lda", *knn}
         page.get_by_role("gridcell", name=f"{accuracy['lda']:.10f}"[:5]).first.wait_for()
@@ -136,14 +135,14 @@ def test_the_ui_lists_the_study_compares_two_runs_and_shows_the_report(deliver, 
 
         servers = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(signal.SIGINT)
-        assert process.wait(PATIENCE) == 130
+        assert process.wait(TIMEOUT) == 130
     wait_for(lambda: all(map(has_ended, servers)))
 
 
 @pytest.mark.slow
 def test_the_ui_serves_postgresql_and_ends_when_its_command_is_killed(postgres, study):
-    assert sync.main([str(study), f"tracking.uri={postgres}"]) == 0
-    with running_ui(study, f"tracking.uri={postgres}") as (process, link):
+    assert sync.main([str(study.folder), f"tracking.uri={postgres}"]) == 0
+    with running_ui(study.folder, f"tracking.uri={postgres}") as (process, link):
         assert len(runs_in(client_of(link.partition("/#")[0]))) == 3
         servers = psutil.Process(process.pid).children(recursive=True)
         assert servers
@@ -153,5 +152,5 @@ def test_the_ui_serves_postgresql_and_ends_when_its_command_is_killed(postgres, 
 
 @pytest.mark.slow
 def test_the_ui_says_how_to_deliver_a_study_that_is_not_in_the_store(store, study):
-    with pytest.raises(InputError, match=re.escape(f"Deliver it with: foldwise sync {study}")):
-        ui.main([str(study)])
+    with pytest.raises(InputError, match=re.escape(f"Deliver it with: foldwise sync {study.folder}")):
+        ui.main([str(study.folder)])

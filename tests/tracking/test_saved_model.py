@@ -2,12 +2,14 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
+from foldwise.tracking.tracker import Tracker
 from tracking_support import KNN, client_of, runs_in
 
 CELL = ("iris", KNN[4])
@@ -26,27 +28,38 @@ def test_pyfunc_predicts_from_raw_columns(store, deliver, study, fitted, monkeyp
     import mlflow
 
     model, files = fitted
-    [(*cell, uri)] = deliver(study, files)["models"]
+    [(*cell, uri)] = deliver(study, files)["model_uris"]
     assert tuple(cell) == CELL
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", store.uri)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", store.raw)
     loaded = mlflow.pyfunc.load_model(uri)
     new = pd.DataFrame({"town": ["y", "x", "x"], "age": [19.5, 80, np.nan], "extra": 1})
     assert list(loaded.predict(new)) == list(model.predict(new))
     np.testing.assert_array_equal(loaded.predict(new, {"method": "predict_proba"}), model.predict_proba(new))
     with pytest.raises(ValueError, match="Choose from: predict, predict_proba"):
         loaded.predict(new, {"method": "fit"})
-    run = runs_in(client_of(store.uri))[f"iris / {KNN[4]}"]
+    run = runs_in(client_of(store.raw))[f"iris / {KNN[4]}"]
     assert [f"models:/{output.model_id}" for output in run.outputs.model_outputs] == [uri]
 
 
 def test_a_model_is_added_to_an_earlier_run_once(store, deliver, study, fitted):
     deliver(study)
     first, again = deliver(study, fitted[1]), deliver(study, fitted[1])
-    assert (first["created"], first["models"]) == (0, again["models"])
-    client = client_of(store.uri)
+    assert (first["created"], first["model_uris"]) == (0, again["model_uris"])
+    client = client_of(store.raw)
     [logged] = client.search_logged_models([first["experiment_id"]])
     client.delete_logged_model(logged.model_id)
-    assert deliver(study, fitted[1])["models"] != first["models"]
+    assert deliver(study, fitted[1])["model_uris"] != first["model_uris"]
+
+
+def test_a_model_carries_its_requirements_and_no_file_of_the_project(store, study, fitted, tmp_path):
+    for name in ("pyproject.toml", "uv.lock"):
+        (tmp_path / name).write_text("# private")
+    with Tracker() as tracker:
+        assert tracker.finish(study, fitted[1]).ok
+    [folder] = [file.parent for file in (tmp_path / "outputs").rglob("MLmodel")]
+    files = {file.name for file in folder.rglob("*") if file.is_file()}
+    assert files == {"MLmodel", "conda.yaml", "python_env.yaml", "requirements.txt", "model.pkl"}
+    assert f"scikit-learn=={sklearn.__version__}" in (folder / "requirements.txt").read_text().split()
 
 
 @pytest.mark.slow
@@ -62,7 +75,7 @@ def test_save_models_gives_a_model_of_the_users_file(store, monkeypatch):
     visits.to_csv("visits.csv", index=False)
     entry = {"name": "visits", "path": "visits.csv", "target": "outcome"}
     results = foldwise.evaluate([entry], ["logistic"], resampling="holdout", save_models=True, workers=1)
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", store.uri)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", store.raw)
     model = mlflow.pyfunc.load_model(results.model_uris["visits", "logistic"])
     new = pd.DataFrame({"town": ["x", "never seen", "y"], "age": [0, 39, None]})
     assert list(model.predict(new)) == ["well", "ill", "well"]

@@ -6,8 +6,8 @@ import pytest
 from foldwise.tracking.store import Store
 
 
-def problem_of(address):
-    store = Store(address, "foldwise", lambda: None)
+def problem_of(uri):
+    store = Store(uri, "foldwise")
     with pytest.raises(Exception) as caught:
         store.check()
     return store.explain(caught.value)

@@ -107,10 +107,10 @@ def test_a_server_that_dies_during_the_fits_is_noticed_and_so_is_its_return(serv
 def test_sync_completes_what_a_dying_server_cut_short(server, gate, study, experiment, capsys, monkeypatch):
     gate.dies_at = "/artifacts/"
     settings = [f"tracking.uri={gate.uri}", f"tracking.experiment={experiment}"]
-    assert sync.main([str(study), *settings]) == 1
+    assert sync.main([str(study.folder), *settings]) == 1
     assert [run.info.status for run in runs_in(client_of(server), experiment).values()] == ["RUNNING"]
     gate.dead, gate.dies_at = False, None
-    assert sync.main([str(study), *settings]) == 0
+    assert sync.main([str(study.folder), *settings]) == 0
     assert ui.main(settings) == 0
     check_runs(server, experiment, monkeypatch)
     said = capsys.readouterr()

@@ -1,7 +1,8 @@
-"""With the real child process."""
+"""With the real logger process."""
 
 import contextlib
 import os
+import shutil
 import signal
 import socket
 import sqlite3
@@ -12,14 +13,14 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from foldwise.results.stored import load_results
 from foldwise.tracking.tracker import Tracker
 from tracking_support import (
     KNN,
-    PATIENCE,
+    TIMEOUT,
     client_of,
     free_port,
     has_ended,
-    refuse_whole_runs,
     runs_in,
     wait_for,
     write_study,
@@ -28,20 +29,21 @@ from tracking_support import (
 # A user's script, with no main guard. It forks, so that its pipe to the child outlives it.
 STUDY = """
 import os, sys, time
+from foldwise.results.stored import load_results
 from foldwise.tracking.tracker import Tracker
 tracker = Tracker()
-tracker.log_runs(sys.argv[1])
+tracker.log_runs(load_results(sys.argv[1]))
 if os.fork() == 0:
     sys.stdin.read()
     os._exit(0)
-print(tracker._child.process.pid, flush=True)
+print(tracker._logger.process.pid, flush=True)
 time.sleep(600)
 """
 
 
 @pytest.fixture(scope="module")
 def long_study(tmp_path_factory):
-    return write_study(tmp_path_factory.mktemp("studies") / "long", models=KNN[:30], folds=2).folder
+    return write_study(tmp_path_factory.mktemp("studies") / "long", models=KNN[:30], folds=2)
 
 
 def statuses(store):
@@ -70,11 +72,15 @@ def test_a_script_delivers_beside_files_named_like_libraries(study, tmp_path):
     for name in ("mlflow", "pipeline", "sqlalchemy", "yaml"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit(9)")
     script = f"""
-import sys, psutil
+import os, sys, psutil
 from foldwise.tracking.tracker import Tracker
 with Tracker() as tracker:
-    tracker.log_runs({str(study)!r})
-    first, again = tracker.finish({str(study)!r}), tracker.finish({str(study)!r})
+    assert "numpy" not in sys.modules  # the logger process starts before anything heavy is imported
+    sys.path = [entry for entry in sys.path if entry not in ("", os.getcwd())]
+    from foldwise.results.stored import load_results
+    results = load_results({str(study.folder)!r})
+    tracker.log_runs(results)
+    first, again = tracker.finish(results), tracker.finish(results)
     print(first.message, again.message, first.view, tracker.problem(), sep="|")
 assert "mlflow" not in sys.modules and not psutil.Process().children()
 """
@@ -91,15 +97,43 @@ assert "mlflow" not in sys.modules and not psutil.Process().children()
     assert not (tmp_path / "mlruns").exists()
 
 
+@pytest.mark.parametrize(
+    ("file", "message"),
+    [("scores.csv", "scores.csv was cut short"), ("comparison.json", "cannot be logged (JSONDecodeError")],
+)
+def test_a_damaged_folder_is_reported_before_a_run_is_begun(file, message, store, study, tmp_path):
+    results = load_results(shutil.copytree(study.folder, tmp_path / "cut"))
+    (results.folder / file).write_text("")
+    with Tracker() as tracker:
+        delivery = tracker.finish(results)
+    assert not delivery.ok
+    assert message in delivery.message
+    assert statuses(store) == []
+
+
+def test_a_stalled_logger_process_does_not_hold_up_the_study(store, tmp_path):
+    results = write_study(tmp_path / "s", ["diabetes"], ["ridge", *KNN[:3]], folds=None)
+    assert (results.folder / "scores.csv").stat().st_size > 500_000  # its plan does not fit in a pipe
+    with Tracker() as tracker:
+        logger = psutil.Process(tracker._logger.process.pid)
+        logger.suspend()
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                pool.submit(tracker.log_runs, results).result(TIMEOUT)
+            finally:
+                logger.resume()
+        assert tracker.finish(results).runs_created == 5
+
+
 def test_a_deleted_experiment_is_known_before_the_study_ends(store, study):
-    client = client_of(store.uri)
+    client = client_of(store.raw)
     experiment_id = client.create_experiment("foldwise")
     client.delete_experiment(experiment_id)
     with Tracker() as tracker:
         assert f"mlflow experiments restore -x {experiment_id}" in wait_for(tracker.problem)
         refused = tracker.finish(study)
         assert not refused.ok
-        assert refused.message.endswith(f"foldwise sync {study}")
+        assert refused.message.endswith(f"foldwise sync {study.folder}")
         client.restore_experiment(experiment_id)
         assert tracker.finish(study).runs_created == 3
         assert tracker.problem() is None
@@ -110,7 +144,7 @@ def test_a_server_that_is_down_is_named_without_its_password(scheme, study):
     port = free_port()
     with Tracker(f"{scheme}://ann:hunter2@127.0.0.1:{port}") as tracker:
         problem, delivery = wait_for(tracker.problem), tracker.finish(study)
-        assert "hunter2" not in " ".join(psutil.Process(tracker._child.process.pid).cmdline())
+        assert "hunter2" not in " ".join(psutil.Process(tracker._logger.process.pid).cmdline())
     assert problem == f"MLflow at {scheme}://127.0.0.1:{port} cannot be used: the connection was refused."
     assert not delivery.ok
     assert "hunter2" not in repr(delivery)
@@ -142,9 +176,9 @@ def test_a_kill_while_the_store_is_made_leaves_no_broken_store(study, tmp_path):
     draft = tmp_path / "outputs" / ".mlflow.db.draft"
     with Tracker() as tracker:
         wait_for(lambda: draft.exists() and draft.stat().st_size, pause=0.001)
-        tracker._child.process.kill()
+        tracker._logger.process.kill()
         assert "ended early" in wait_for(tracker.problem)
-        assert not tracker.address.file.exists()
+        assert not tracker.uri.file.exists()
         assert tracker.finish(study).runs_created == 3
     assert not draft.exists()
 
@@ -152,10 +186,9 @@ def test_a_kill_while_the_store_is_made_leaves_no_broken_store(study, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("end", ["kill -9", "Ctrl-C", "SIGTERM to all"])
 def test_the_child_completes_its_run_and_ends_with_the_study(end, store, long_study):
-    refuse_whole_runs(store)
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(
-        [sys.executable, "-c", STUDY, long_study], start_new_session=True, **pipes
+        [sys.executable, "-c", STUDY, long_study.folder], start_new_session=True, **pipes
     ) as script:
         child = psutil.Process(int(script.stdout.readline()))
         stop_inside_a_run(child, store)
@@ -167,37 +200,23 @@ def test_the_child_completes_its_run_and_ends_with_the_study(end, store, long_st
             script.terminate()
             child.terminate()
         child.resume()
-        script.wait(PATIENCE)
+        script.wait(TIMEOUT)
         wait_for(lambda: has_ended(child))
     assert set(statuses(store)) == {"FINISHED"}
-
-
-@pytest.mark.slow
-def test_a_kill_leaves_only_whole_runs_in_the_embedded_store(store, deliver, long_study):
-    with Tracker() as tracker:
-        tracker.log_runs(long_study)
-        wait_for(lambda: statuses(store), pause=0.001)
-        tracker._child.process.kill()
-    client = client_of(store.uri)
-    for run in runs_in(client, query="tags.kind = 'model'").values():
-        assert run.info.status == "FINISHED" and len(client.list_artifacts(run.info.run_id)) == 3
-    deliver(long_study)
-    assert len(runs_in(client)) == 31
 
 
 @pytest.mark.slow
 def test_a_half_made_run_is_closed_by_any_delivery_and_completed_by_its_own(
     store, deliver, long_study, tmp_path
 ):
-    refuse_whole_runs(store)
     with Tracker() as tracker:
         tracker.log_runs(long_study)
-        child = psutil.Process(tracker._child.process.pid)
+        child = psutil.Process(tracker._logger.process.pid)
         stop_inside_a_run(child, store)
         child.kill()
-    client = client_of(store.uri)
+    client = client_of(store.raw)
     [(name, half_made)] = runs_in(client, query="status = 'RUNNING'").items()
-    other = deliver(write_study(tmp_path / "other", ["wine"], name="other").folder)
+    other = deliver(write_study(tmp_path / "other", ["wine"], name="other"))
     assert runs_in(client)[name].info.status == "KILLED"
     deliver(long_study)
     runs = runs_in(client)

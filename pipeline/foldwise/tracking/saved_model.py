@@ -4,23 +4,51 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import json
-import platform
-import shutil
 from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import yaml
+if TYPE_CHECKING:
+    from mlflow.entities import LoggedModel
 
 METHODS = ("predict", "predict_proba")
 
-_PICKLE = "model.pkl"
-_ALWAYS_NEEDED = ("foldwise", "cloudpickle", "numpy", "pandas", "scikit-learn", "scipy")
+_ALWAYS_REQUIRED = ("mlflow", "foldwise", "cloudpickle", "numpy", "pandas", "scikit-learn", "scipy")
 
 
-class _Loaded:
+def save_model(folder: Path, pickle: Path, estimator: str, logged: LoggedModel) -> None:
+    """Fill the empty `folder` with an MLflow model around `pickle`, without loading the pickle.
+
+    `estimator` is the import path of the estimator's class. The signature has no input schema: MLflow
+    would enforce one by refusing whole numbers for floats and a missing value among integers, both of
+    which the model accepts. The model checks its own columns.
+    """
+    import mlflow.pyfunc
+    from mlflow.models import Model, ModelSignature
+    from mlflow.types import ParamSchema, ParamSpec
+
+    mlflow.pyfunc.save_model(
+        folder,
+        loader_module=__name__,
+        data_path=pickle,
+        pip_requirements=list(_requirements(estimator)),
+        signature=ModelSignature(params=ParamSchema([ParamSpec("method", "string", "predict")])),
+        mlflow_model=Model(logged.artifact_location, logged.source_run_id, model_id=logged.model_id),
+    )
+
+
+def _load_pyfunc(path: str) -> _PyfuncModel:
+    """Load a saved model. MLflow calls this by name, in the module that the model names: rename neither."""
+    import cloudpickle
+
+    with open(path, "rb") as file:
+        return _PyfuncModel(cloudpickle.load(file))
+
+
+class _PyfuncModel:
+    """A fitted model behind the two methods that MLflow calls."""
+
     def __init__(self, model: Any) -> None:
         self._model = model
 
@@ -34,57 +62,15 @@ class _Loaded:
         return getattr(self._model, method)(model_input)
 
 
-def _load_pyfunc(path: str) -> _Loaded:
-    """MLflow calls this by name, on the module that a stored model names. Neither can be renamed."""
-    import cloudpickle
-
-    with open(path, "rb") as file:
-        return _Loaded(cloudpickle.load(file))
-
-
-def write_model(folder: Path, pickle: Path, estimator: str, fields: Mapping[str, Any]) -> None:
-    """Fill `folder` with an MLflow model, without running the code in `pickle`.
-
-    The signature has no input schema. MLflow would enforce one by refusing whole numbers for floats
-    and a missing value among integers, both of which the model takes; the model checks its own columns.
-    """
-    python = platform.python_version()
-    requirements = _requirements(estimator)
-    flavor = {
-        "loader_module": __name__,
-        "data": _PICKLE,
-        "python_version": python,
-        "env": {"conda": "conda.yaml", "virtualenv": "python_env.yaml"},
-    }
-    method = {"name": "method", "type": "string", "default": "predict", "shape": None}
-    signature = {"inputs": None, "outputs": None, "params": json.dumps([method])}
-    documents = {
-        "MLmodel": {"flavors": {"python_function": flavor}, "signature": signature, **fields},
-        "python_env.yaml": {
-            "python": python,
-            "build_dependencies": ["pip"],
-            "dependencies": ["-r requirements.txt"],
-        },
-        "conda.yaml": {
-            "channels": ["conda-forge"],
-            "dependencies": [f"python={python}", "pip", {"pip": requirements}],
-        },
-    }
-    for name, document in documents.items():
-        (folder / name).write_text(yaml.safe_dump(document), encoding="utf-8")
-    (folder / "requirements.txt").write_text("\n".join(requirements) + "\n", encoding="utf-8")
-    shutil.copyfile(pickle, folder / _PICKLE)
-
-
 @functools.cache
-def _requirements(estimator: str) -> list[str]:
-    """Pins for what the model imports. MLflow's own way to find them takes seconds a model."""
+def _requirements(estimator: str) -> tuple[str, ...]:
+    """Pin the packages that the model imports. MLflow would take seconds for each model to infer them."""
+    names = list(_ALWAYS_REQUIRED)
     package = estimator.partition(".")[0]
-    others = (
-        [] if package in ("sklearn", "foldwise", "") else metadata.packages_distributions().get(package, [])
-    )
+    if package not in ("sklearn", "foldwise", ""):
+        names += metadata.packages_distributions().get(package, [])
     pins = []
-    for name in dict.fromkeys(["mlflow", *_ALWAYS_NEEDED, *others]):
+    for name in dict.fromkeys(names):
         with contextlib.suppress(metadata.PackageNotFoundError):
             pins.append(f"{name}=={metadata.version(name)}")
-    return pins
+    return tuple(pins)

@@ -1,4 +1,4 @@
-"""Opening a tracking store: quickly, without harming it, and with a plain cause when that fails."""
+"""Opening a tracking store: creating, checking and locking it, and explaining why it cannot be used."""
 
 from __future__ import annotations
 
@@ -15,18 +15,19 @@ from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
 
 from filelock import FileLock, Timeout
 
-from foldwise.tracking import sqlite_file
-from foldwise.tracking.address import Address
+from foldwise.tracking.uri import TrackingUri, sqlite_uri
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-LOCK_SECONDS = 600
-LONGEST_CAUSE = 300
+ARTIFACTS = "mlflow_artifacts"  # the folder beside a SQLite store
+LOCK_TIMEOUT = 600  # seconds
+MAX_CAUSE_LENGTH = 300
 
 _NETWORK_CAUSES = (
     ("onnection refused", "the connection was refused"),
@@ -37,66 +38,87 @@ _NETWORK_CAUSES = (
     (r"error code 404\b", "what answers there is not an MLflow server"),
 )
 
+# The tables and columns in which MLflow keeps absolute paths to artifacts.
+_PATH_COLUMNS = (
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+    ("experiments", "artifact_location"),
+)
+
 
 class StoreError(Exception):
-    """The store is there, but cannot take runs. The message says what to do."""
+    """The store can be reached, but cannot take runs. The message says what to do."""
 
 
 class Store:
-    """One experiment in one store. `still_here` is called now and then during a long wait."""
+    """One experiment in one tracking store, opened on first use.
 
-    def __init__(self, address: Address, experiment: str | None, still_here: Callable[[], None]) -> None:
-        self.address = address
+    `heartbeat` is called every second while another process holds the lock.
+    """
+
+    def __init__(
+        self, uri: TrackingUri, experiment: str | None, heartbeat: Callable[[], None] = lambda: None
+    ) -> None:
+        self.uri = uri
         self.experiment = experiment
-        self._still_here = still_here
-        self._client: MlflowClient | None = None
-        self._lock = FileLock(_lock_file(address))
-        # Processes with one `writer` take turns, so each knows that the others' open runs are abandoned.
-        self.writer = "file" if address.file else _digest(socket.gethostname() + self._lock.lock_file)
-
-    @property
-    def client(self) -> MlflowClient:
-        if self._client is None:
-            self._client = self._connect()
-        return self._client
+        self._heartbeat = heartbeat
+        self._lock = FileLock(_lock_file(uri))
+        # Processes that share a lock share this id. So the one that holds the lock knows that an open run
+        # with its id was abandoned.
+        self.writer_id = "file" if uri.file else _digest(socket.gethostname() + self._lock.lock_file)
 
     @cached_property
-    def sqlite(self) -> sqlite3.Connection | None:
-        """To the embedded store. It is kept, since each new connection parses the whole schema."""
-        return sqlite_file.connect(self.address.file) if self.address.file else None
+    def client(self) -> MlflowClient:
+        """MLflow's client for this store. The first use creates a SQLite store, or repairs a moved one."""
+        from mlflow import MlflowClient
+
+        if self.uri.is_server:
+            _log_in(self.uri.login)
+            return MlflowClient(self.uri.without_login)
+        if not self.uri.is_database:
+            return MlflowClient(self.uri.raw)
+        import mlflow.store.tracking.sqlalchemy_store  # noqa: F401  (slow, so not while holding the lock)
+
+        file, url = self.uri.file, sqlalchemy_url(self.uri)
+        with self.lock():  # the client gives an empty database its tables
+            if file and not sqlite_store_exists(file):
+                create_sqlite_store(file)
+            _check_database(url)
+            if file:
+                _repair_artifact_paths(file)
+            return MlflowClient(url)
 
     @contextlib.contextmanager
-    def turn(self) -> Iterator[None]:
-        """Be the only foldwise process that writes. The system frees the lock of one that is killed."""
-        deadline = time.monotonic() + LOCK_SECONDS
+    def lock(self) -> Iterator[None]:
+        """Keep other foldwise processes from writing. The system frees the lock of a killed process."""
+        deadline = time.monotonic() + LOCK_TIMEOUT
         while True:
-            try:
+            with contextlib.suppress(Timeout):
                 self._lock.acquire(timeout=1)
                 break
-            except Timeout:
-                if time.monotonic() > deadline:
-                    raise StoreError(
-                        f"another process has held {self._lock.lock_file} for too long"
-                    ) from None
-                self._still_here()
+            if time.monotonic() > deadline:
+                raise StoreError(f"another process has held {self._lock.lock_file} for too long")
+            self._heartbeat()
         try:
             yield
         finally:
             self._lock.release()
 
     def check(self) -> None:
-        """Raise if the store cannot take runs. With no experiment named, nothing is added to it."""
+        """Raise if the store cannot be used. If no experiment is named, nothing is added to the store."""
         if self.experiment is None:
             self.client.search_experiments(max_results=1)
         else:
             self.experiment_id()
 
     def experiment_id(self) -> str:
-        """The experiment's id, after creating it if need be."""
+        """Return the experiment's id, after creating the experiment if it is new."""
         assert self.experiment is not None
         found = self.client.get_experiment_by_name(self.experiment)
         if found is None:
-            with self.turn():
+            with self.lock():
                 found = self.client.get_experiment_by_name(self.experiment)
                 if found is None:
                     return self.client.create_experiment(self.experiment, self._artifact_location())
@@ -109,62 +131,42 @@ class Store:
         return found.experiment_id
 
     def explain(self, error: Exception) -> str:
-        """One sentence on why the store took no runs, free of secrets."""
-        cause = self.address.scrub(str(error))
+        """Return a sentence, free of secrets, that says why the store cannot be used."""
+        cause = self.uri.redact_secrets(str(error))
         if not isinstance(error, StoreError):
             known = [plain for pattern, plain in _NETWORK_CAUSES if re.search(pattern, cause)]
-            cause = known[0] if known else cause.strip().partition("\n")[0][:LONGEST_CAUSE]
-        return f"MLflow at {self.address} cannot be used: {cause.rstrip('.') or type(error).__name__}."
+            cause = known[0] if known else cause.strip().partition("\n")[0][:MAX_CAUSE_LENGTH]
+        return f"MLflow at {self.uri} cannot be used: {cause.rstrip('.') or type(error).__name__}."
 
     def _artifact_location(self) -> str | None:
-        """A server chooses for itself. For a bare database, MLflow would choose ./mlruns."""
-        if self.address.file:
-            return sqlite_file.artifacts_uri(self.address.file)
-        if self.address.is_database:
-            return (Path.cwd() / "outputs" / sqlite_file.ARTIFACTS).as_uri()
-        return None
-
-    def _connect(self) -> MlflowClient:
-        from mlflow import MlflowClient
-
-        if self.address.is_server:
-            _log_in(self.address.login)
-            return MlflowClient(self.address.without_login)
-        if not self.address.is_database:
-            return MlflowClient(self.address.uri)
-        import mlflow.store.tracking.sqlalchemy_store  # noqa: F401  (slow, so not while holding the lock)
-
-        file = self.address.file
-        uri = database_uri(self.address)
-        with self.turn():  # an empty database gets its tables here
-            if file and not sqlite_file.has_store(file):
-                sqlite_file.create_store(file)
-            check_database(uri)
-            if file:
-                sqlite_file.follow_move(file)
-            return MlflowClient(uri)
+        """Choose a new experiment's folder of artifacts, for which a database's default is ./mlruns."""
+        if self.uri.file:
+            return _artifacts_beside(self.uri.file)
+        if self.uri.is_database:
+            return (Path.cwd() / "outputs" / ARTIFACTS).as_uri()
+        return None  # a server chooses for itself
 
 
-def database_uri(address: Address) -> str:
-    """The address for SQLAlchemy, whose default driver for PostgreSQL differs between its versions."""
-    if address.file:
-        return sqlite_file.database_uri(address.file)
+def sqlalchemy_url(uri: TrackingUri) -> str:
+    """Return a database's URI as the installed SQLAlchemy needs it. Its default PostgreSQL driver varies."""
+    if uri.file:
+        return _sqlite_url(uri.file)
     driver = "psycopg2" if find_spec("psycopg2") or not find_spec("psycopg") else "psycopg"
-    return re.sub(r"^postgresql://", f"postgresql+{driver}://", address.uri)
+    return re.sub(r"^postgresql://", f"postgresql+{driver}://", uri.raw)
 
 
-def check_database(uri: str) -> None:
-    """Fail at once where MLflow would retry for minutes, or upgrade another version's tables unasked."""
+def _check_database(url: str) -> None:
+    """Fail at once where MLflow would retry for minutes, or would upgrade another version's tables."""
     import sqlalchemy
     from mlflow.store.tracking.sqlalchemy_store import SqlRun
 
     try:
-        engine = sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool)
+        engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
     except ImportError as error:
         package = "psycopg2-binary" if error.name == "psycopg2" else error.name
         raise StoreError(f"its driver is missing. Run `pip install {package}`") from None
     tables = set(sqlalchemy.inspect(engine).get_table_names())
-    if tables and "experiments" not in tables and uri.startswith("sqlite"):
+    if tables and "experiments" not in tables and url.startswith("sqlite"):
         raise StoreError("its tables are not MLflow's. Choose another file with tracking.uri")
     if "alembic_version" in tables and not tables.issuperset(SqlRun.metadata.tables):
         raise StoreError(
@@ -174,19 +176,95 @@ def check_database(uri: str) -> None:
 
 
 def _log_in(login: str) -> None:
-    """Pass a server's login by MLflow's variables, so that no address it builds can hold it."""
+    """Give MLflow a server's login through its variables, so that no URL that it builds can hold it."""
     if login:
         user, _, password = login.partition(":")
         os.environ["MLFLOW_TRACKING_USERNAME"] = unquote(user)
         os.environ["MLFLOW_TRACKING_PASSWORD"] = unquote(password)
 
 
-def _lock_file(address: Address) -> Path:
-    if address.file:
-        return address.file.with_name(f".{address.file.name}.lock")
-    name = _digest(f"{os.path.expanduser('~')} {address}".rstrip("/"))
+def _lock_file(uri: TrackingUri) -> Path:
+    if uri.file:
+        return uri.file.with_name(f".{uri.file.name}.lock")
+    name = _digest(f"{os.path.expanduser('~')} {uri}".rstrip("/"))
     return Path(tempfile.gettempdir()) / f"foldwise-{name}.lock"
 
 
 def _digest(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+
+
+# The SQLite store: one file, with its artifacts in a folder beside it
+
+
+def sqlite_store_exists(file: Path) -> bool:
+    """Whether `file` exists and is not empty."""
+    return file.exists() and file.stat().st_size > 0
+
+
+def create_sqlite_store(file: Path) -> None:
+    """Create an empty store atomically. The caller holds the store's lock.
+
+    MLflow builds its tables in dozens of migrations, and a file that is left between two of them is
+    unusable for good. So they run on a draft, which needs no journal and is renamed when complete.
+    """
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+    from sqlalchemy import Engine, event
+
+    def turn_journal_off(connection: sqlite3.Connection, _record: object) -> None:
+        connection.executescript("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")
+
+    draft = file.with_name(f".{file.name}.draft")
+    draft.unlink(missing_ok=True)
+    event.listen(Engine, "connect", turn_journal_off)
+    try:
+        SqlAlchemyStore(_sqlite_url(draft), _artifacts_beside(file)).engine.dispose()
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        if not sqlite_store_exists(file):
+            draft.replace(file)
+    finally:
+        event.remove(Engine, "connect", turn_journal_off)
+        draft.unlink(missing_ok=True)
+
+
+def _repair_artifact_paths(file: Path) -> None:
+    """Point the store at the artifacts beside it, if both were moved or copied from another folder.
+
+    This takes SQL, because MLflow stores absolute paths and has no call that changes them.
+    """
+    new = _artifacts_beside(file)
+    # The timeout is as long as MLflow waits for another writer.
+    with contextlib.closing(sqlite3.connect(file, timeout=20)) as database, database:
+        tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+        if "experiments" not in tables:
+            return
+        locations = {uri or "" for (uri,) in database.execute("SELECT artifact_location FROM experiments")}
+        for old in [uri for uri in locations - {new} if _moved_with(file, uri)]:
+            for table, column in _PATH_COLUMNS:
+                if table in tables:
+                    database.execute(
+                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                        f"WHERE substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
+                        {"new": new, "old": old},
+                    )
+
+
+def _moved_with(file: Path, location: str) -> bool:
+    """Whether the artifacts that the store expects at `location` now belong beside `file`."""
+    if not (location.startswith("file:") and location.endswith(f"/{ARTIFACTS}")):
+        return False  # foldwise did not choose it
+    # If the file was moved alone, its artifacts are still at `location`.
+    return (file.parent / ARTIFACTS).is_dir() or not Path(url2pathname(urlsplit(location).path)).is_dir()
+
+
+def _artifacts_beside(file: Path) -> str:
+    return (file.parent / ARTIFACTS).as_uri()
+
+
+def _sqlite_url(file: Path) -> str:
+    """Escape the path only if SQLAlchemy decodes it again, as it does from version 2.1 on."""
+    from sqlalchemy.engine import make_url
+
+    escaped = sqlite_uri(file)
+    return escaped if make_url(escaped).database == file.as_posix() else f"sqlite:///{file.as_posix()}"

@@ -1,72 +1,50 @@
-"""The study's side of tracking: a handle on the child process that talks to MLflow.
+"""Delivering results to MLflow, as the study's own process sees it.
 
-MLflow takes seconds to import and minutes to give up on a dead server, so the study's own process
-never touches it. The two processes exchange lines of JSON; see `courier` for the other side.
+The command creates a `Tracker` before it imports anything heavy, so that the logger process can import
+MLflow meanwhile. That is why this module imports `planning`, and pandas with it, only on first use.
 """
 
 from __future__ import annotations
 
+import contextlib
 import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 from foldwise.errors import InputError
-from foldwise.tracking.address import DEFAULT_EXPERIMENT, resolve_address
-from foldwise.tracking.child import Child
-from foldwise.tracking.links import filtered_page
+from foldwise.tracking.logger_process import Finish, LoggerProcess, LogRuns
+from foldwise.tracking.runs import DatasetAndModel, Receipt, StudyPlan
+from foldwise.tracking.search import filtered_page
+from foldwise.tracking.uri import DEFAULT_EXPERIMENT, resolve_uri
+
+if TYPE_CHECKING:
+    from foldwise.results.stored import StoredResults
 
 
 @dataclass(frozen=True)
 class Delivery:
-    """What became of one results folder. The counts include the summary run."""
+    """The outcome of logging one study. The counts include the summary run."""
 
     ok: bool
     message: str  # for people: what was logged, or what went wrong and how to deliver later
     runs_created: int = 0
     runs_reused: int = 0
-    model_uris: dict[tuple[str, str], str] = field(default_factory=dict)  # by (dataset, model)
-    view: str = ""  # a link to the runs on a server, else the command that opens the UI
+    model_uris: dict[DatasetAndModel, str] = field(default_factory=dict)
+    view: str = ""  # a link to the runs on a server, or the command that opens the UI
 
 
 class Tracker:
-    """Delivers results folders to MLflow. Trouble with the store is reported, never raised."""
+    """Delivers results to one MLflow experiment. A failure to deliver is reported, never raised."""
 
     def __init__(self, uri: str | None = None, experiment: str = DEFAULT_EXPERIMENT) -> None:
-        self.address = resolve_address(uri)
+        self.uri = resolve_uri(uri)
         self.experiment = str(experiment or DEFAULT_EXPERIMENT)
         if not self.experiment.strip():
             raise InputError("tracking.experiment: the name is blank. Give a name, or leave the key out.")
+        self._plans: dict[StoredResults, StudyPlan] = {}  # from `log_runs` until `finish`
         self._start()
-
-    def problem(self) -> str | None:
-        """Why the store cannot take runs just now, if that is known. Never blocks."""
-        return self._child.problem
-
-    def log_runs(self, folder: Path) -> None:
-        """Start on the runs of a folder whose tables are written. Does not wait."""
-        self._child.send({"do": "runs", "folder": str(Path(folder).resolve())})
-
-    def finish(self, folder: Path, models: Mapping[tuple[str, str], Path] | None = None) -> Delivery:
-        """Log whatever the store lacks of `folder`, the saved `models` and the summary run, and wait."""
-        if not self._child.alive:
-            self.close()
-            self._start()
-        files = [[*cell, str(Path(file).resolve())] for cell, file in (models or {}).items()]
-        self._child.send({"do": "finish", "folder": str(Path(folder).resolve()), "models": files})
-        try:
-            reply = self._child.wait()
-        except BaseException:
-            self.close()  # or the next folder would be given this one's reply
-            raise
-        if "error" in reply:
-            return self._undelivered(reply["error"], Path(folder), bool(files))
-        return self._delivered(reply)
-
-    def close(self) -> None:
-        """End the child. It first completes the run that it is writing, if any."""
-        self._stop()
 
     def __enter__(self) -> Tracker:
         return self
@@ -74,22 +52,76 @@ class Tracker:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _start(self) -> None:
-        self._child = Child(self.address, self.experiment)
-        self._stop = weakref.finalize(self, self._child.stop)
+    def problem(self) -> str | None:
+        """Return why the store cannot take runs at present, if that is known. It never blocks."""
+        return self._logger.problem
 
-    def _delivered(self, reply: dict[str, Any]) -> Delivery:
-        created, reused = reply["created"], reply["reused"]
-        counts = [f"{created:,} new"] * bool(created) + [f"{reused:,} already there"] * bool(reused)
-        if self.address.is_server:
-            view = str(self.address).rstrip("/") + filtered_page(reply["experiment_id"], reply["study"])
-        else:
-            view = self.address.command("ui", experiment=self.experiment) if self.address.is_database else ""
-        message = f"MLflow runs in experiment {self.experiment!r}: {', '.join(counts)}."
-        uris = {(dataset, model): uri for dataset, model, uri in reply["models"]}
-        return Delivery(True, message, created, reused, uris, view)
+    def log_runs(self, results: StoredResults | Path) -> None:
+        """Start to log the models' runs, without waiting, so that the report can be written meanwhile."""
+        from foldwise.tracking.planning import plan_study
+
+        results = _loaded(results)  # FORWARDER
+        with contextlib.suppress(InputError):  # `finish` meets it again, and reports it
+            self._plans[results] = plan_study(results)
+            self._logger.send(LogRuns(self._plans[results]))
+
+    def finish(
+        self, results: StoredResults | Path, models: Mapping[DatasetAndModel, Path] | None = None
+    ) -> Delivery:
+        """Log what the store lacks of the runs, the pickled `models` and the summary run, and wait."""
+        from foldwise.tracking.planning import plan_study, plan_summary
+
+        results = _loaded(results)  # FORWARDER
+        pickles = {pair: file.resolve() for pair, file in (models or {}).items()}
+        try:
+            study = self._plans.pop(results, None) or plan_study(results)
+            summary = plan_summary(results, study.key, self.uri)
+        except InputError as error:
+            return self._undelivered(str(error), results.folder, bool(pickles))
+        if not self._logger.is_alive:
+            self.close()
+            self._start()
+        try:
+            reply = self._logger.ask(Finish(study, summary, pickles))
+        except BaseException:
+            self.close()  # or the next study would get this one's reply
+            raise
+        if "error" in reply:
+            return self._undelivered(reply["error"], results.folder, bool(pickles))
+        return self._delivered(cast(Receipt, reply))
+
+    def close(self) -> None:
+        """Stop the logger process. It first completes the run that it is writing, if any."""
+        self._stop_logger()
+
+    def _start(self) -> None:
+        self._logger = LoggerProcess(self.uri, self.experiment)
+        self._stop_logger = weakref.finalize(self, self._logger.stop)
+
+    def _delivered(self, receipt: Receipt) -> Delivery:
+        counts = {"new": receipt["created"], "already there": receipt["reused"]}
+        listed = ", ".join(f"{number:,} {state}" for state, number in counts.items() if number)
+        return Delivery(
+            ok=True,
+            message=f"MLflow runs in experiment {self.experiment!r}: {listed}.",
+            runs_created=receipt["created"],
+            runs_reused=receipt["reused"],
+            model_uris={(dataset, model): uri for dataset, model, uri in receipt["model_uris"]},
+            view=self._view(receipt),
+        )
+
+    def _view(self, receipt: Receipt) -> str:
+        if self.uri.is_server:
+            return str(self.uri).rstrip("/") + filtered_page(receipt["experiment_id"], receipt["study_key"])
+        return self.uri.command("ui", experiment=self.experiment) if self.uri.is_database else ""
 
     def _undelivered(self, cause: str, folder: Path, had_models: bool) -> Delivery:
-        command = self.address.command("sync", str(folder), experiment=self.experiment)
+        command = self.uri.command("sync", str(folder), experiment=self.experiment)
         models = " To log the saved models as well, repeat the study." if had_models else ""
         return Delivery(False, f"{cause}{models} The results are safe. Deliver them later with: {command}")
+
+
+def _loaded(results: StoredResults | Path) -> StoredResults:  # FORWARDER, with `| Path` above: for runner.py
+    from foldwise.results.stored import load_results
+
+    return load_results(results) if isinstance(results, Path) else results

@@ -16,51 +16,47 @@ from pathlib import Path
 
 from foldwise.cli.arguments import parse_arguments
 from foldwise.errors import InputError
+from foldwise.formatting import count
 from foldwise.results.merge import find_results
-from foldwise.results.stored import load_results
+from foldwise.results.stored import StoredResults, load_results
 from foldwise.terminal.console import say
-from foldwise.text import count
-from foldwise.tracking.address import DEFAULT_EXPERIMENT
 from foldwise.tracking.tracker import Tracker
+from foldwise.tracking.uri import DEFAULT_EXPERIMENT
 
 _SETTINGS = {"tracking.uri": str, "tracking.experiment": str}
 
 
 def main(arguments: list[str]) -> int:
+    """Run the command, and return its exit status."""
     paths, settings = parse_arguments(arguments, _SETTINGS, "sync")
     if not paths:
         raise InputError("foldwise sync: name a results folder, as in `foldwise sync outputs`.")
-    found = list(dict.fromkeys(folder for path in paths for folder in find_results(path)))
-    whole, refusals = _sort_out(found)
+    studies: dict[Path, StoredResults] = {}
+    refusals = []
+    for folder in dict.fromkeys(folder for path in paths for folder in find_results(path)):
+        try:
+            studies[folder] = load_results(folder)
+        except InputError as error:
+            refusals.append(str(error))
     delivered = True
-    if whole:
+    if studies:
         experiment = settings.get("tracking.experiment", DEFAULT_EXPERIMENT)
         with Tracker(settings.get("tracking.uri"), experiment) as tracker:
-            delivered = _deliver(tracker, whole)
+            delivered = _deliver(tracker, studies)
     if refusals:
         raise InputError("\n".join(refusals))
     return 0 if delivered else 1
 
 
-def _sort_out(folders: list[Path]) -> tuple[list[Path], list[str]]:
-    """The folders whose files agree with their manifest, and what is wrong with the others."""
-    whole, refusals = [], []
-    for folder in folders:
-        try:
-            load_results(folder)
-            whole.append(folder)
-        except InputError as error:
-            refusals.append(str(error))
-    return whole, refusals
-
-
-def _deliver(tracker: Tracker, folders: list[Path]) -> bool:
-    for position, folder in enumerate(folders, 1):
-        delivery = tracker.finish(folder)
+def _deliver(tracker: Tracker, studies: dict[Path, StoredResults]) -> bool:
+    """Deliver the studies until one fails. Each is taken out of `studies`, which frees its tables."""
+    for folder in list(studies):
+        delivery = tracker.finish(studies.pop(folder))
         say(f"{folder}: {delivery.message}", errors=not delivery.ok)
         if not delivery.ok:
-            if left := len(folders) - position:
-                say(f"{count(left, 'more folder')} not tried. The same command delivers them.", errors=True)
+            if studies:
+                untried = count(len(studies), "more folder")
+                say(f"{untried} not tried. The same command delivers them.", errors=True)
             return False
     if delivery.view:
         say(f"See the runs: {delivery.view}")

@@ -12,35 +12,36 @@ Ctrl-C stops it. If the store is an MLflow server, which has its own UI, only th
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from foldwise.cli.arguments import parse_arguments
 from foldwise.errors import InputError
+from foldwise.results.stored import load_results
 from foldwise.terminal.console import say
-from foldwise.tracking.address import DEFAULT_EXPERIMENT, resolve_address
-from foldwise.tracking.viewer import serve, study_page
+from foldwise.tracking.planning import study_key
+from foldwise.tracking.ui import find_study_page, serve
+from foldwise.tracking.uri import DEFAULT_EXPERIMENT, resolve_uri
 
 _SETTINGS = {"port": int, "tracking.uri": str, "tracking.experiment": str}
 
 
 def main(arguments: list[str]) -> int:
+    """Run the command, and return its exit status."""
     folders, settings = parse_arguments(arguments, _SETTINGS, "ui")
     if len(folders) > 1:
         raise InputError(f"foldwise ui: give one results folder or none, not {len(folders)}.")
-    address, experiment = resolve_address(settings.get("tracking.uri")), settings.get("tracking.experiment")
-    if not (address.is_server or address.is_database):
-        raise InputError(f"foldwise ui: {address} is neither a database nor an http address. Use its own UI.")
-    page = study_page(address, experiment, Path(folders[0]).expanduser() if folders else None)
+    uri, experiment = resolve_uri(settings.get("tracking.uri")), settings.get("tracking.experiment")
+    if not (uri.is_server or uri.is_database):
+        raise InputError(f"foldwise ui: {uri} is neither a database nor an http address. Use its own UI.")
+    page = find_study_page(uri, experiment, study_key(load_results(folders[0])) if folders else None)
     if folders and page is None:
-        command = address.command("sync", folders[0], experiment=experiment or DEFAULT_EXPERIMENT)
-        raise InputError(f"foldwise ui: {folders[0]} is not in {address}. Deliver it with: {command}")
-    if address.is_server:
-        _show(page, str(address))
+        command = uri.command("sync", folders[0], experiment=experiment or DEFAULT_EXPERIMENT)
+        raise InputError(f"foldwise ui: {folders[0]} is not in {uri}. Deliver it with: {command}")
+    if uri.is_server:
+        _print_link(str(uri), page)
         return 0
-    say(f"Starting MLflow's UI on {address}. Ctrl-C stops it.")
-    with serve(address, settings.get("port")) as server:
+    say(f"Starting MLflow's UI on {uri}. Ctrl-C stops it.")
+    with serve(uri, settings.get("port")) as server:
         try:
-            _show(page, server.url)
+            _print_link(server.url, page)
             status = server.process.wait()
         except KeyboardInterrupt:
             return 130
@@ -48,8 +49,8 @@ def main(arguments: list[str]) -> int:
     return 1 if status else 0
 
 
-def _show(page: str | None, server: str) -> None:
+def _print_link(server: str, page: str | None) -> None:
     if page is None:
         say("No study of foldwise was found there.")
-    # `say` would take the view's key for a secret, and hide it.
+    # `say` would mistake the view's key for a secret, and mask it.
     print(server.rstrip("/") + (page or ""), flush=True)

@@ -1,7 +1,7 @@
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from foldwise.tracking.naming import as_note, flatten, metric_key
+from foldwise.tracking.runs import as_note, flatten, metric_key
 
 
 @given(st.text(max_size=300), st.text(max_size=300))
