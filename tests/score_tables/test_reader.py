@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from foldwise.comparison.compare import compare_table
-from foldwise.comparison.table_file import read_score_table
 from foldwise.errors import InputError
+from foldwise.score_tables.reader import read_score_table
 
 EXPECTED = {"iris": {"a": 0.9, "b": 0.8}, "wine": {"a": 0.75, "b": 0.5}}
 

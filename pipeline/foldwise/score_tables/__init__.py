@@ -1,0 +1,1 @@
+"""Tables of scores that were computed elsewhere, imported so that their models can be compared."""
