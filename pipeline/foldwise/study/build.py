@@ -18,11 +18,12 @@ from foldwise.metrics.metric import Metric
 from foldwise.resampling.schemes import parse_resampling
 from foldwise.results.costs import cost_matrix, names_only
 from foldwise.results.records import Settings
+from foldwise.study.adapt import without_costs
 from foldwise.study.cases import check_fits, make_case, variants_of
 from foldwise.study.config import execution_of, limits_of
 from foldwise.study.datasets import Loaded, entry_overrides, load_datasets
 from foldwise.study.files import LITERAL_KEYS, escaped
-from foldwise.study.models import ModelBuilder, without_costs
+from foldwise.study.models import ModelBuilder
 from foldwise.study.presets import defaults
 from foldwise.study.specs import Spec, Variant, by_name, full_spec, variants
 from foldwise.study.study import Case, Study

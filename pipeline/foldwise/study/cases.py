@@ -21,7 +21,7 @@ from foldwise.resampling.schemes import Resampling, draw_splits, resolve, splits
 from foldwise.resampling.training import TrainingChange
 from foldwise.results.cells import Design
 from foldwise.results.records import DatasetRecord
-from foldwise.study.models import for_dataset
+from foldwise.study.adapt import for_dataset
 from foldwise.study.study import Case
 
 MOST_COLUMNS_RECORDED = 1000

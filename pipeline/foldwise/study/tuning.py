@@ -6,9 +6,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from foldwise.data.dataset import Dataset
 from foldwise.errors import InputError, check_choice
-from foldwise.models.model import Decision, Model
+from foldwise.models.model import Decision
 from foldwise.study.config import is_number, is_whole
 from foldwise.study.specs import as_axes, points
 
@@ -77,33 +76,3 @@ def parse_decision(given: Any, where: str) -> Decision | None:
         case {"recall": recall} if len(given) == 1 and is_number(recall) and 0 < recall <= 1:
             return Decision("tuned", goal="recall", recall=float(recall))
     raise InputError(f"{where}: decide is {given!r}. Give {_DECISIONS}.")
-
-
-def decides_by_cost(model: Model) -> bool:
-    return model.decision is not None and (model.decision.rule == "min_cost" or model.decision.goal == "cost")
-
-
-def check_decision(model: Model, dataset: Dataset, has_costs: bool, where: str) -> None:
-    decision, estimator = model.decision, model.estimator
-    if decision is None:
-        return
-    if decides_by_cost(model) and not has_costs:
-        raise InputError(
-            f"{where} decides by cost, but {dataset.name!r} has no costs. Add them, actual class first: "
-            f"costs: {{{dataset.classes[-1]}: {{{dataset.classes[0]}: 10}}}}."
-        )
-    if decision.rule != "min_cost" and len(dataset.classes) != 2:
-        raise InputError(
-            f"{where} has a threshold, which needs two classes, and {dataset.name!r} has "
-            f"{len(dataset.classes)}. Use decide: min_cost."
-        )
-    has_probabilities = hasattr(estimator, "predict_proba")
-    if not has_probabilities and (decision.rule == "min_cost" or not hasattr(estimator, "decision_function")):
-        raise InputError(
-            f"{where} gives no probabilities, which this `decide` needs. Tune a threshold on its decision "
-            "values with decide: {tune: cost}, or wrap it in sklearn.calibration.CalibratedClassifierCV."
-        )
-    if has_probabilities and decision.threshold is not None and not 0 <= decision.threshold <= 1:
-        raise InputError(
-            f"{where}: the threshold {decision.threshold:g} is no probability. Give one from 0 to 1."
-        )
