@@ -11,8 +11,8 @@ import pytest
 
 from foldwise.engine.execute import execute, fit_on_all_rows, open_executor
 from foldwise.engine.plan import make_plan
-from foldwise.models import identity
-from foldwise.models.identity import digest
+from foldwise.models import fingerprint
+from foldwise.models.fingerprint import digest
 from support import study
 
 LAZY = """
@@ -104,7 +104,7 @@ from numpy.random import rand
 from scipy.stats import uniform
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import RandomizedSearchCV
-from foldwise.models.identity import digest
+from foldwise.models.fingerprint import digest
 
 Kind = enum.Enum("Kind", "a b")
 
@@ -139,6 +139,6 @@ def test_a_package_reinstalled_from_a_folder_counts_by_its_checksums():
     exec("def fit(): import my_package", notebook)
     for checksum in "aab":
         (about / "RECORD").write_text(f"my_package/helper.py,sha256={checksum},1\n")
-        identity._release.cache_clear()  # as in a new process
+        fingerprint._version_with_checksums.cache_clear()  # as in a new process
         keys.append(digest(notebook["fit"]))
     assert keys[0] == keys[1] != keys[2]

@@ -20,11 +20,20 @@ _LIGHTGBM_LEAVES = re.compile(r"^num_leaves=(\d+)$", re.MULTILINE)
 
 
 def model_size(fitted: Any) -> Size:
-    """The size and its unit, such as (12.0, "leaves"); (NaN, "") for a model that has no known measure.
+    """Return the size and its unit, such as (12.0, "leaves"), or (NaN, "") if no measure is known.
 
     An estimator states its own with the attributes `model_size_` and `size_unit_`.
     """
-    for measure in (_declared, _wrapped, _trees, _stored_rows, _weights, _distributions, _members):
+    measures = (
+        _declared_size,
+        _wrapped_size,
+        _tree_size,
+        _stored_row_count,
+        _weight_count,
+        _parameter_count,
+        _ensemble_size,
+    )
+    for measure in measures:
         try:
             size = measure(fitted)
             if size is not None:
@@ -35,53 +44,60 @@ def model_size(fitted: Any) -> Size:
 
 
 def model_bytes(fitted: Any) -> float:
-    """The length of the model's pickle, which is counted and never held; NaN if it has none."""
+    """Return the length of the model's pickle, without holding it in memory; NaN if it cannot be pickled."""
     # Plain pickle goes first: it is faster, and leaves out the code of a class defined in a script.
-    for kind in (_Pickler, _CloudPickler):
+    for pickler_class in (_Pickler, _CloudPickler):
         counter = _ByteCounter()
-        pickler = kind(counter, protocol=5)
-        pickler.texts = {}
+        pickler = pickler_class(counter, protocol=5)
+        pickler.strings = {}
         try:
             pickler.dump(fitted)
         except Exception:
             continue
-        return float(counter.total + sum(map(len, pickler.texts)))
+        return float(counter.total + sum(map(len, pickler.strings)))
     return math.nan
 
 
-class _TextsByValue:
-    """Pickle stores a string once for each object. Which equal strings are one differs between workers."""
+class _StringsByValue:
+    """Makes a pickler count equal strings once, so that a model has the same length in every worker.
 
-    texts: dict[str, int]
+    Pickle itself stores each string object once, and which equal strings are one object varies.
+    """
+
+    strings: dict[str, int]
 
     def persistent_id(self, value: Any) -> int | None:
-        return self.texts.setdefault(value, len(self.texts)) if type(value) is str else None
+        """Return the number that stands for a string, and None for any other value."""
+        return self.strings.setdefault(value, len(self.strings)) if type(value) is str else None
 
 
-class _Pickler(_TextsByValue, pickle.Pickler):
+class _Pickler(_StringsByValue, pickle.Pickler):
     pass
 
 
-class _CloudPickler(_TextsByValue, cloudpickle.Pickler):
+class _CloudPickler(_StringsByValue, cloudpickle.Pickler):
     pass
 
 
 class _ByteCounter:
+    """A file that only counts what is written to it."""
+
     def __init__(self) -> None:
         self.total = 0
 
     def write(self, chunk: Any) -> None:
+        """Count the chunk's bytes."""
         self.total += memoryview(chunk).nbytes
 
 
-def _declared(fitted: Any) -> Size | None:
+def _declared_size(fitted: Any) -> Size | None:
     if hasattr(fitted, "model_size_"):
         return fitted.model_size_, str(getattr(fitted, "size_unit_", "units"))
     return None
 
 
-def _wrapped(fitted: Any) -> Size | None:
-    """A pipeline, a search or a threshold is as large as the model that it ends in."""
+def _wrapped_size(fitted: Any) -> Size | None:
+    """Return the size of the model inside a pipeline, a search or a threshold classifier."""
     if hasattr(fitted, "named_steps"):
         return model_size(fitted.steps[-1][1])
     if hasattr(fitted, "estimators_"):  # an ensemble's `estimator_` is its unfitted template
@@ -92,7 +108,7 @@ def _wrapped(fitted: Any) -> Size | None:
     return None
 
 
-def _trees(fitted: Any) -> Size | None:
+def _tree_size(fitted: Any) -> Size | None:
     if hasattr(fitted, "tree_"):
         return fitted.tree_.n_leaves, "leaves"
     if hasattr(fitted, "_predictors"):  # histogram boosting has no public view of its trees
@@ -104,7 +120,7 @@ def _trees(fitted: Any) -> Size | None:
     return None
 
 
-def _stored_rows(fitted: Any) -> Size | None:
+def _stored_row_count(fitted: Any) -> Size | None:
     if hasattr(fitted, "support_") and hasattr(fitted, "dual_coef_"):
         return len(fitted.support_), "support vectors"
     if hasattr(fitted, "n_samples_fit_"):
@@ -112,7 +128,7 @@ def _stored_rows(fitted: Any) -> Size | None:
     return None
 
 
-def _weights(fitted: Any) -> Size | None:
+def _weight_count(fitted: Any) -> Size | None:
     if hasattr(fitted, "coefs_"):
         return sum(layer.size for layer in (*fitted.coefs_, *fitted.intercepts_)), "weights"
     if hasattr(fitted, "coef_"):
@@ -122,8 +138,8 @@ def _weights(fitted: Any) -> Size | None:
     return None
 
 
-def _distributions(fitted: Any) -> Size | None:
-    """Models that estimate a prior and a density for each class, and the dummies."""
+def _parameter_count(fitted: Any) -> Size | None:
+    """Count the parameters of a dummy, or of a model with a prior and a density for each class."""
     if hasattr(fitted, "rotations_"):
         classes, inputs = np.shape(fitted.means_)
         return classes * (1 + inputs + inputs * (inputs + 1) // 2), "parameters"
@@ -133,8 +149,8 @@ def _distributions(fitted: Any) -> Size | None:
     return (sum(found), "parameters") if found else None
 
 
-def _members(fitted: Any) -> Size | None:
-    """An ensemble is the sum of its members, if they share a unit."""
+def _ensemble_size(fitted: Any) -> Size | None:
+    """Return the summed sizes of an ensemble's members, if they share a unit."""
     if hasattr(fitted, "calibrated_classifiers_"):
         members = [calibrated.estimator for calibrated in fitted.calibrated_classifiers_]
     elif hasattr(fitted, "estimators_"):

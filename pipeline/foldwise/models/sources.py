@@ -1,4 +1,7 @@
-"""The user's modules as text, so that they can be imported where their files are not, or have changed."""
+"""The user's modules as text, so that they can be imported where their files are not, or have changed.
+
+Saved models hold `Sources`, so its import path and its argument must stay as they are.
+"""
 
 from __future__ import annotations
 
@@ -26,6 +29,7 @@ class Sources:
         return Sources, (self.files,)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        """Return the spec of one of these modules, or of a missing package above one; otherwise None."""
         if name in self.files:
             file, source = self.files[name]
             return importlib.util.spec_from_file_location(name, file, loader=_Loader(name, file, source))
@@ -35,7 +39,10 @@ class Sources:
 
     @contextlib.contextmanager
     def in_use(self) -> Iterator[None]:
-        """For a while only, since this process or another model may have other modules by these names."""
+        """Make imports find these modules, inside the `with` block only.
+
+        This process, or another saved model, may have other modules of the same names.
+        """
         if not self.files:
             yield
             return
@@ -53,13 +60,16 @@ class Sources:
 
 
 class _Loader(SourceFileLoader):
+    """Loads a module from the given source, under the name of its original file."""
+
     def __init__(self, name: str, file: str, source: bytes) -> None:
         super().__init__(name, file)
         self._source = source
 
     def get_data(self, path: str) -> bytes:
+        """Return the stored source for the module's own file, and read any other file."""
         return self._source if path == self.path else super().get_data(path)
 
     def path_stats(self, path: str) -> NoReturn:
-        """Keeps Python off its cached bytecode, which misses an edit of equal size within one second."""
+        """Raise, so that Python ignores cached bytecode, which can miss a quick edit of equal size."""
         raise OSError
