@@ -1,3 +1,4 @@
+# FORWARDER: both functions are now in `foldwise.outfolder`, which this layer may not import.
 """Writing a file whole or not at all."""
 
 from __future__ import annotations

@@ -10,21 +10,21 @@ from typing import Any
 
 import numpy as np
 
-ROUNDS = 5
+BENCHMARK_ROUNDS = 5
 
 
 def machine_facts() -> dict[str, Any]:
-    """Platform, processor, cores and speed. Results get shared, so these name no host and no user."""
+    """Return the platform, processor, cores and speed. Results get shared, so no host or user is named."""
     usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1)
     return {
         "platform": f"{platform.system()} {platform.machine()}",
-        "processor": _processor(),
+        "processor": _processor_name(),
         "cores": len(usable),
         "benchmark_seconds": benchmark_seconds(),
     }
 
 
-def _processor() -> str:
+def _processor_name() -> str:
     if platform.system() != "Linux":
         return platform.processor()
     with contextlib.suppress(OSError), open("/proc/cpuinfo", errors="replace") as lines:
@@ -33,14 +33,14 @@ def _processor() -> str:
 
 
 def benchmark_seconds() -> float:
-    """The time that one thread needs for a fixed piece of work.
+    """Return the time that one thread needs for a fixed piece of work.
 
     A round is shorter than some systems' CPU clocks can resolve, so it is timed by the wall clock. Other
     programs can only slow a round down, so the quickest one counts.
     """
     values = np.random.RandomState(0).random_sample(20_000)
     seconds = []
-    for _ in range(ROUNDS):
+    for _ in range(BENCHMARK_ROUNDS):
         start = time.perf_counter()
         _workload(values)
         seconds.append(time.perf_counter() - start)
@@ -48,7 +48,7 @@ def benchmark_seconds() -> float:
 
 
 def _workload(values: np.ndarray) -> None:
-    """What fits are made of: sorting, products, elementwise functions and the interpreter.
+    """Do what fits are made of: sorting, products, elementwise functions and the interpreter.
 
     None of it calls BLAS, so the number of threads has no effect. Changing it changes the unit of every
     stored benchmark.
