@@ -14,6 +14,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+_kept = []
+
 
 class Faulty(LinearDiscriminantAnalysis):
     def __init__(self, fault=None, seconds=0.0, log=None):
@@ -46,6 +48,15 @@ class Faulty(LinearDiscriminantAnalysis):
                 program = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(300)"])
                 Path("program.pid").write_text(str(program.pid))
                 program.wait()
+            case "leaves_a_program_and_dies":
+                program = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(300)"])
+                Path("program.pid").write_text(str(program.pid))
+                os.kill(os.getpid(), signal.SIGKILL)
+            case "uses_a_pool":
+                with multiprocessing.Pool(1) as pool:
+                    assert pool.map(abs, [-1]) == [1]
+            case "keeps_a_semaphore":  # which multiprocessing reports as leaked if its process is killed
+                _kept.append(multiprocessing.get_context("spawn").Lock())
             case "is_noisy":
                 print("chatter")
                 os.write(2, b"chatter")

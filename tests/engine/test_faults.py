@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -13,9 +14,8 @@ from sklearn.linear_model import LogisticRegression
 
 import foldwise
 from faulty import Faulty
-from foldwise.engine import execute
-from foldwise.engine.nursery import SpawningNursery
-from foldwise.engine.supervisor import Supervisor
+from foldwise.engine import processes
+from foldwise.engine.supervisor import Supervisor, describe_exit
 from support import COMMAND, ROOT, call, command, evaluate, fit_counts, is_running, value, wait_until
 
 CAUSES = {
@@ -30,8 +30,14 @@ CAUSES = {
 }
 
 
+@pytest.fixture(params=["forkserver", pytest.param("spawn", marks=pytest.mark.slow)])
+def start_method(request, monkeypatch):
+    monkeypatch.setattr(processes, "START_METHOD", request.param)
+    return request.param
+
+
 @pytest.mark.parametrize("engine", ["local", pytest.param("dask", marks=pytest.mark.slow)])
-def test_each_fault_is_a_row_with_its_cause_and_the_others_finish(engine):
+def test_each_fault_is_a_row_with_its_cause_and_the_others_finish(engine, start_method):
     models = {
         "lda": {},
         **{fault: Faulty(fault) for fault in CAUSES},
@@ -51,21 +57,21 @@ def test_each_fault_is_a_row_with_its_cause_and_the_others_finish(engine):
 
 
 @pytest.mark.parametrize("engine", ["local", pytest.param("dask", marks=pytest.mark.slow)])
-def test_a_fit_stuck_in_c_code_times_out(engine):
+def test_a_fit_stuck_in_c_code_times_out(engine, start_method):
     results = evaluate(
         ["iris"], {"stuck": Faulty("hangs_in_c"), "lda": {}}, "holdout", timeout=2, engine=engine
     )
     assert results.fits.status.tolist() == ["timeout", "ok"]
 
 
-def test_when_shared_work_overruns_its_other_fits_still_finish():
+def test_when_shared_work_overruns_its_other_fits_still_finish(start_method):
     results = evaluate(
         ["digits"], {"forest": {"grid": {"n_estimators": [2, 20_000]}}}, "holdout", timeout=1.5
     )
     assert results.fits.status.tolist() == ["ok", "timeout"]
 
 
-def test_shared_work_that_overruns_while_tuning_is_done_again_fit_by_fit(monkeypatch):
+def test_shared_work_that_overruns_while_tuning_is_done_again_fit_by_fit(monkeypatch, start_method):
     plain = Supervisor.deadline.fget
     overrun = property(lambda self: 0.0 if self._running and self._shared else plain(self))
     monkeypatch.setattr(Supervisor, "deadline", overrun)
@@ -74,31 +80,46 @@ def test_shared_work_that_overruns_while_tuning_is_done_again_fit_by_fit(monkeyp
     assert (results.fits.status.tolist(), results.fits.alone.tolist()) == (["ok"], [True])
 
 
-def test_a_slow_import_is_not_counted_against_the_timeout():
+def test_a_slow_import_is_not_counted_against_the_timeout(start_method):
     source = "import os, time\nfrom faulty import Faulty\nclass Slow(Faulty): pass\n"
     Path("my_models.py").write_text(source + f"time.sleep(0 if os.getpid() == {os.getpid()} else 2)")
     assert evaluate(["iris"], ["my_models.Slow"], "holdout", timeout=1.5).fits.status.tolist() == ["ok"]
 
 
-def test_a_timeout_ends_the_programs_that_the_fit_started():
+def test_a_timeout_ends_the_programs_that_the_fit_started(start_method):
     results = evaluate(["iris"], {"m": Faulty("waits_for_a_program")}, "holdout", timeout=1.5)
     assert results.fits.status.tolist() == ["timeout"]
     wait_until(lambda: not is_running(int(Path("program.pid").read_text())), 20)
 
 
-def test_a_crash_is_seen_though_the_fit_left_a_child():
+def test_a_crash_ends_the_programs_that_the_fit_started(start_method):
+    results = evaluate(["iris"], {"m": Faulty("leaves_a_program_and_dies")}, "holdout")
+    assert results.fits.status.tolist() == ["failed"]
+    wait_until(lambda: not is_running(int(Path("program.pid").read_text())), 20)
+
+
+def test_a_fit_may_start_processes_of_its_own(start_method):
+    assert evaluate(["iris"], {"m": Faulty("uses_a_pool")}, "holdout").fits.status.tolist() == ["ok"]
+
+
+def test_a_windows_crash_code_is_named():
+    assert "0xC0000005, which means an access violation" in describe_exit(3221225477)
+    assert describe_exit(3).endswith("exit code 3")
+
+
+def test_a_crash_is_seen_though_the_fit_left_a_child(start_method):
     results = evaluate(["iris"], {"m": Faulty("forks_and_dies")}, "holdout", timeout=20)
     assert results.fits.status.tolist() == ["failed"]
 
 
-def test_n_jobs_takes_no_work_out_of_the_timed_process():
+def test_n_jobs_takes_no_work_out_of_the_timed_process(start_method):
     log = Path("fits.log").resolve()
     models = {"one": Faulty(log=str(log)), "many": BaggingClassifier(Faulty(log=str(log)), 4, n_jobs=2)}
     assert (evaluate(["iris"], models, "holdout", workers=1).fits.status == "ok").all()
     assert len(set(log.read_text().split())) == 1
 
 
-def test_noise_stays_off_the_terminal_and_changed_input_harms_no_one(capfd):
+def test_noise_stays_off_the_terminal_and_changed_input_harms_no_one(capfd, start_method):
     models = {"vandal": Faulty("changes_input"), "noisy": Faulty("is_noisy"), "clean": Faulty()}
     results = evaluate(["wine"], models, workers=1)
     assert capfd.readouterr() == ("", "")
@@ -117,11 +138,9 @@ def test_a_failure_is_shown_at_once_and_gives_exit_status_1(capsys):
     assert "1 fit failed (logistic on iris)" in out
 
 
-@pytest.mark.slow
-def test_workers_without_fork(monkeypatch):
-    monkeypatch.setattr(execute, "nursery", SpawningNursery)
-    results = evaluate(["iris"], {"lda": {}, "crash": Faulty("segfaults")}, "holdout", workers=1)
-    assert results.fits.status.tolist() == ["ok", "failed"]
+def test_the_next_worker_goes_on_after_a_crash(start_method):
+    results = evaluate(["iris"], {"lda": {}, "crash": Faulty("segfaults"), "knn": {}}, "holdout", workers=1)
+    assert results.fits.status.tolist() == ["ok", "failed", "ok"]
 
 
 def slow_study(fault="null", seconds=0.15):
@@ -139,9 +158,15 @@ def fits_started():
     return len(Path("fits.log").read_text().split()) if Path("fits.log").exists() else 0
 
 
-def interrupted(how, after):
+def interrupted(how, after, start_method):
+    program = (
+        f"from foldwise.engine import processes; processes.START_METHOD = {start_method!r}; "
+        "import runpy; runpy.run_module('foldwise', run_name='__main__')"
+    )
     study = subprocess.Popen(
-        [*COMMAND, "study.yaml", "out=run"], stderr=subprocess.PIPE, stdout=subprocess.DEVNULL
+        [sys.executable, "-P", "-c", program, "study.yaml", "out=run"],
+        stderr=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
     )
     wait_until(lambda: fits_started() >= after)
     family = [child.pid for child in psutil.Process(study.pid).children(recursive=True)]
@@ -154,9 +179,9 @@ def interrupted(how, after):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_an_interrupted_study_leaves_no_process_and_resumes(how):
+def test_an_interrupted_study_leaves_no_process_and_resumes(how, start_method):
     slow_study()
-    status, errors = interrupted(how, after=10)
+    status, errors = interrupted(how, 10, start_method)
     assert status == (-9 if how == signal.SIGKILL else 130)
     assert "Traceback" not in errors
 
@@ -170,9 +195,9 @@ def test_an_interrupted_study_leaves_no_process_and_resumes(how):
 
 
 @pytest.mark.slow
-def test_a_worker_stuck_in_c_code_dies_with_the_study():
+def test_a_worker_stuck_in_c_code_dies_with_the_study(start_method):
     slow_study("hangs_in_c", 0)
-    assert interrupted(signal.SIGKILL, after=2)[0] == -9
+    assert interrupted(signal.SIGKILL, 2, start_method)[0] == -9
 
 
 @pytest.mark.slow

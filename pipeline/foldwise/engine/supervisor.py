@@ -1,116 +1,213 @@
-"""One worker process under watch: a crash or an overrun costs only the fit that caused it."""
+"""Running jobs in supervised worker processes, so that a crash or an overrun costs only the fit at fault.
+
+A `Supervisor` watches one worker. `LocalExecutor` has one for each of this machine's workers, and the Dask
+executor one for each job that is running.
+"""
 
 from __future__ import annotations
 
 import contextlib
-import os
+import math
 import signal
+import sys
 import time
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from multiprocessing.connection import wait
 
 import cloudpickle
 
 from foldwise.data.dataset import Dataset
-from foldwise.engine.nursery import Nursery, search_path
+from foldwise.engine import processes
 from foldwise.engine.work import Finished, Job
-from foldwise.engine.worker import Started, Surroundings, send_dataset
+from foldwise.engine.worker import Started, send_dataset
 from foldwise.models.sources import Sources
 from foldwise.results.records import Outcome
 
-SECONDS_TO_LOAD = 120  # importing a model's libraries is no part of its fit
+MAX_WAIT_SECONDS = 0.25  # for a message from a worker, before the caller gets its turn again
+MAX_LOAD_SECONDS = 120  # on top of the timeout: importing a model's libraries is not part of its fit
+MAX_WORKERS_ON_WINDOWS = 60  # before Python 3.13, `wait` takes little more than this many connections there
+PAUSE_SECONDS = 0.004  # lets messages pile up, since waking for each one costs a tenth of a small fit
+MIN_FITS_TO_PAUSE = 4  # a worker with fewer left may soon need its next job
+
+_SIGNAL_HINTS = {"SIGKILL": ", most likely for lack of memory", "SIGSEGV": ", a segmentation fault"}
+_WINDOWS_CRASHES = {
+    0xC0000005: "an access violation",
+    0xC0000017: "lack of memory",
+    0xC00000FD: "a stack overflow",
+    0xC0000374: "heap corruption",
+    0xC0000409: "an abort or a buffer overrun",
+}
+
+_FitId = tuple[int, int]  # the number of the split, and that of the model
+
+
+class LocalExecutor:
+    """The `Executor` for this machine's cores."""
+
+    streams = True
+
+    def __init__(self, workers: int, timeout: float | None, sources: Sources) -> None:
+        if sys.platform == "win32" and sys.version_info < (3, 13):
+            workers = min(workers, MAX_WORKERS_ON_WINDOWS)
+        self.slots = workers
+        self._supervisors = [Supervisor(timeout, sources) for _ in range(workers)]
+
+    @property
+    def busy(self) -> int:
+        """The number of jobs submitted and not yet ended."""
+        return sum(supervisor.busy for supervisor in self._supervisors)
+
+    def submit(self, job: Job, dataset: Dataset) -> None:
+        """Give the job to an idle worker, if possible one that already holds the data set."""
+        idle = (supervisor for supervisor in self._supervisors if not supervisor.busy)
+        chosen = max(idle, key=lambda supervisor: supervisor.dataset_fingerprint == job.setup.fingerprint)
+        chosen.submit(job, dataset)
+
+    def collect(self) -> list[Finished]:
+        """Wait briefly for the busy workers, and return the fits that have ended."""
+        busy = [supervisor for supervisor in self._supervisors if supervisor.busy]
+        if all(supervisor.fits_left >= MIN_FITS_TO_PAUSE for supervisor in busy):
+            time.sleep(PAUSE_SECONDS)
+        return collect_from(busy)
+
+    def close(self) -> None:
+        """Stop every worker."""
+        for supervisor in self._supervisors:
+            supervisor.stop()
+
+
+def collect_from(busy: Sequence[Supervisor]) -> list[Finished]:
+    """Wait briefly for a message or a deadline of these busy workers, and return the fits that have ended."""
+    until_deadline = min(supervisor.deadline for supervisor in busy) - time.monotonic()
+    connections = [supervisor.worker.connection for supervisor in busy]
+    ready = wait(connections, max(0.0, min(until_deadline, MAX_WAIT_SECONDS)))
+    now = time.monotonic()
+    due = [
+        supervisor
+        for supervisor in busy
+        if supervisor.worker.connection in ready or now > supervisor.deadline
+    ]
+    return [finished for supervisor in due for finished in supervisor.collect()]
 
 
 class Supervisor:
-    def __init__(self, nursery: Nursery, timeout: float | None, sources: Sources) -> None:
-        self._nursery, self._timeout, self._sources = nursery, timeout, sources
-        self._pid = 0
-        self.connection: Any = None
-        self.fingerprint = ""  # of the data set that the worker holds
-        self._work: tuple[Job, Dataset] | None = None
-        self._open: dict[tuple[int, int], None] = {}  # (split number, model), in order
-        self._running: list[tuple[int, int]] = []
-        self._shared = False  # whether what runs is a shortcut
-        self._since = 0.0
+    """Runs one job at a time in a worker process, and replaces the worker when it dies or overruns.
+
+    The worker announces each piece of work before it starts, which tells the supervisor what to blame.
+    """
+
+    def __init__(self, timeout: float | None, sources: Sources) -> None:
+        self.dataset_fingerprint = ""  # of the data set that the worker holds
+        self._timeout, self._sources = timeout, sources
+        self._worker: processes.WorkerProcess | None = None
+        self._submitted: tuple[Job, Dataset] | None = None
+        self._unfinished: dict[_FitId, None] = {}  # an ordered set
+        self._running: list[_FitId] = []
+        self._shared = False  # whether the running fits are served by a shortcut
+        self._clock_start = 0.0
+
+    @property
+    def worker(self) -> processes.WorkerProcess:
+        """The worker process, which exists at least while the supervisor is busy."""
+        assert self._worker is not None
+        return self._worker
 
     @property
     def busy(self) -> bool:
-        return bool(self._open)
+        """Whether the job has fits that have not ended."""
+        return bool(self._unfinished)
 
     @property
     def fits_left(self) -> int:
-        return len(self._open)
+        """The number of the job's fits that have not ended."""
+        return len(self._unfinished)
 
     @property
     def deadline(self) -> float:
-        """Work that several fits share has the time of one; if it overruns, each is tried alone."""
-        return self._since + self._timeout if self._timeout and self._running else float("inf")
+        """The `time.monotonic()` at which the running work overruns. Shared work has the time of one fit."""
+        return self._clock_start + self._timeout if self._timeout and self._running else math.inf
 
     def submit(self, job: Job, dataset: Dataset) -> None:
-        self._work = job, dataset
-        self._open = {(batch.split_number, model): None for batch in job.batches for model in batch.models}
+        """Send the job to the worker. Start a worker and send the data set first, where needed."""
+        self._submitted = job, dataset
+        self._unfinished = {
+            (batch.split_number, model): None for batch in job.batches for model in batch.models
+        }
         self._running = []
-        if self.connection is not None and self.connection.poll():  # it died while idle
+        if self._died_while_idle():
             self.stop()
-        fresh = self.connection is None
-        if fresh:
-            self._pid, self.connection = self._nursery.start_worker()
-        try:
-            if fresh:
-                self.connection.send(
-                    Surroundings(search_path(), os.getcwd(), dict(os.environ), self._sources)
-                )
-            if self.fingerprint != job.setup.fingerprint:
-                send_dataset(self.connection, dataset)
-                self.fingerprint = job.setup.fingerprint
-            self.connection.send_bytes(cloudpickle.dumps(job))
-        except OSError:
-            pass  # the worker has died, which `collect` will find
+        is_new = self._worker is None
+        if is_new:
+            self._worker = processes.WorkerProcess(processes.START_METHOD)
+        connection = self.worker.connection
+        with contextlib.suppress(OSError):  # the worker has died, which `collect` will find
+            if is_new:
+                connection.send(self._sources)
+            if self.dataset_fingerprint != job.setup.fingerprint:
+                send_dataset(connection, dataset)
+                self.dataset_fingerprint = job.setup.fingerprint
+            connection.send_bytes(cloudpickle.dumps(job))
 
     def collect(self) -> list[Finished]:
-        """The fits that have ended, without waiting."""
+        """Return the fits that have ended, without waiting. A crash or an overrun ends the fit at fault."""
         finished = []
         try:
-            while self._open and self.connection.poll():
-                message = self.connection.recv()
+            while self._unfinished and self.worker.connection.poll():
+                message = self.worker.connection.recv()
                 if isinstance(message, Started):
-                    self._running = [(message.split_number, model) for model in message.models]
-                    self._shared = message.work == "shared"
-                    self._since = time.monotonic() + (SECONDS_TO_LOAD if message.work == "loading" else 0)
+                    self._note_start(message)
                 else:
-                    del self._open[message.split_number, message.model]
-                    self._running = [fit for fit in self._running if fit in self._open]
+                    del self._unfinished[message.split_number, message.model]
+                    self._running = [fit for fit in self._running if fit in self._unfinished]
                     finished.append(message)
         except (EOFError, OSError):
-            return finished + self._recover(Outcome("failed", _cause_of_death(self.stop())))
+            return finished + self._recover(Outcome("failed", describe_exit(self.stop())))
         if time.monotonic() > self.deadline:
             self.stop()
-            return finished + self._recover(
-                Outcome("timeout", f"stopped after timeout={self._timeout:g} seconds")
-            )
+            reason = f"stopped after timeout={self._timeout:g} seconds"
+            return finished + self._recover(Outcome("timeout", reason))
         return finished
 
     def stop(self) -> int:
-        if self.connection is None:
+        """Stop the worker, if there is one, and return its exit code."""
+        if self._worker is None:
             return 0
-        connection, self.connection, self.fingerprint = self.connection, None, ""
-        if self.busy:
-            _kill_children(self._pid)
-        with connection:
-            return self._nursery.end_worker(self._pid)
+        worker, self._worker, self.dataset_fingerprint = self._worker, None, ""
+        if self.busy:  # a program that the fit has started would go on taking a core
+            worker.kill_descendants()
+        return worker.stop()
+
+    def _died_while_idle(self) -> bool:
+        try:  # an idle worker sends nothing, so anything to read is the end of the connection
+            return self._worker is not None and self._worker.connection.poll()
+        except OSError:  # how Windows reports it
+            return True
+
+    def _note_start(self, message: Started) -> None:
+        self._running = [(message.split_number, model) for model in message.models]
+        self._shared = message.work == "shared"
+        self._clock_start = time.monotonic() + (MAX_LOAD_SECONDS if message.work == "loading" else 0)
 
     def _recover(self, outcome: Outcome) -> list[Finished]:
-        """Blame the fit that ran, if it ran alone, and give the rest to a new worker."""
-        assert self._work is not None
-        job, dataset = self._work
-        suspects = self._running or [next(iter(self._open))]
-        blamed = [] if self._running and self._shared else suspects
+        """Give `outcome` to the fit at fault, and the rest of the job to a new worker.
+
+        If shared work was running, no fit is blamed yet: those of its split are redone one by one. If nothing
+        was announced, the next fit is blamed, so that a worker that always dies cannot stall the study.
+        """
+        assert self._submitted is not None
+        job, dataset = self._submitted
+        if self._running and self._shared:
+            blamed, unshared_split = [], self._running[0][0]
+        else:
+            blamed, unshared_split = self._running or [next(iter(self._unfinished))], None
         for fit in blamed:
-            del self._open[fit]
+            del self._unfinished[fit]
         batches = []
         for batch in job.batches:
-            if models := tuple(model for model in batch.models if (batch.split_number, model) in self._open):
-                share = batch.share and (bool(blamed) or batch.split_number != suspects[0][0])
+            models = tuple(model for model in batch.models if (batch.split_number, model) in self._unfinished)
+            if models:
+                share = batch.share and batch.split_number != unshared_split
                 batches.append(replace(batch, models=models, share=share))
         self._running = []
         if batches:
@@ -118,22 +215,14 @@ class Supervisor:
         return [Finished(job.case, split_number, model, outcome) for split_number, model in blamed]
 
 
-def _kill_children(pid: int) -> None:
-    """A program that a stopped fit had started would go on taking a core."""
-    import psutil
-
-    with contextlib.suppress(psutil.Error):
-        for child in psutil.Process(pid).children(recursive=True):
-            with contextlib.suppress(psutil.Error):
-                child.kill()
-
-
-def _cause_of_death(code: int) -> str:
+def describe_exit(code: int) -> str:
+    """Return the reason to record for a fit whose worker ended with this exit code."""
+    if code in _WINDOWS_CRASHES:
+        return f"the worker process crashed with code 0x{code:X}, which means {_WINDOWS_CRASHES[code]}"
     if code >= 0:
         return f"the worker process ended with exit code {code}"
     try:
         name = signal.Signals(-code).name
     except ValueError:
         name = f"signal {-code}"
-    hints = {"SIGKILL": ", most likely for lack of memory", "SIGSEGV": ", a segmentation fault"}
-    return f"the worker process was killed by {name}{hints.get(name, '')}"
+    return f"the worker process was killed by {name}{_SIGNAL_HINTS.get(name, '')}"

@@ -1,8 +1,13 @@
-"""The loop of a worker process, and the messages it exchanges with its supervisor."""
+"""The loop of a worker process, and the messages that it exchanges with its supervisor.
+
+The supervisor sends the user's `Sources` once, then data sets and `Job`s. The worker sends `Started` before
+each piece of work, and `Finished` after each fit.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import pickle
 import sys
@@ -18,14 +23,13 @@ import joblib
 
 from foldwise.data.dataset import Dataset
 from foldwise.engine.fitting import Fit, describe_error
-from foldwise.engine.nursery import ONE_THREAD
 from foldwise.engine.outcomes import run_batch, to_outcome
 from foldwise.engine.rows import Data, Rows
 from foldwise.engine.work import Batch, Finished, Job
 from foldwise.models.model import Model
-from foldwise.models.origin import user_code_by_value
 from foldwise.models.saved import SavedModel
 from foldwise.models.sources import Sources
+from foldwise.models.user_code import user_code_by_value
 from foldwise.results.records import Outcome
 
 CHUNK_BYTES = 1 << 23
@@ -33,19 +37,9 @@ CHUNK_BYTES = 1 << 23
 _loaded: dict[bytes, Model] = {}
 
 
-@dataclass(frozen=True)
-class Surroundings:
-    """What a worker needs to find the user's code and files as the study does."""
-
-    path: list[str]
-    folder: str
-    environment: dict[str, str]
-    sources: Sources
-
-
 @dataclass(frozen=True, slots=True)
 class Started:
-    """The fits that the worker now works on."""
+    """The message that names the fits on which the worker is about to work."""
 
     split_number: int
     models: tuple[int, ...]
@@ -53,7 +47,7 @@ class Started:
 
 
 def send_dataset(connection: Any, dataset: Dataset) -> None:
-    """In chunks and straight from the arrays, so that neither side holds a second copy."""
+    """Send a data set to a worker, in chunks straight from its arrays so that neither side copies it."""
     buffers: list[pickle.PickleBuffer] = []
     frame = cloudpickle.dumps(replace(dataset, given_splits=()), protocol=5, buffer_callback=buffers.append)
     views = [buffer.raw() for buffer in buffers]
@@ -74,8 +68,8 @@ def _receive_dataset(connection: Connection, frame: bytes, sizes: list[int]) -> 
 
 def serve(connection: Connection) -> None:
     """Run jobs until the connection closes. A job is on the data set that was sent last."""
-    _settle(connection.recv())
-    if hasattr(os, "register_at_fork"):  # a fit's own child would keep the line open, and hide our death
+    _initialize(connection.recv())
+    if hasattr(os, "register_at_fork"):  # a fit's own child would keep the connection open, and hide a crash
         os.register_at_fork(after_in_child=connection.close)
     data = None
     while True:
@@ -89,15 +83,12 @@ def serve(connection: Connection) -> None:
             data = Data(_receive_dataset(connection, *message))
 
 
-def _settle(surroundings: Surroundings) -> None:
-    sys.path[:] = surroundings.path
-    sys.path_importer_cache.clear()  # the nursery's listings may be older than the user's files
-    sys.meta_path.insert(0, surroundings.sources)
+def _initialize(sources: Sources) -> None:
+    gc.freeze()  # imported objects are never scanned, and so stay shared with the fork server
+    gc.enable()  # it was off during the imports
+    sys.path_importer_cache.clear()  # the fork server's folder listings may be older than the user's files
+    sys.meta_path.insert(0, sources)
     joblib.parallel_config("sequential")  # whatever `n_jobs` says, or the fit's CPU time would go uncounted
-    os.environ.clear()
-    os.environ.update(surroundings.environment | ONE_THREAD)
-    with contextlib.suppress(OSError):
-        os.chdir(surroundings.folder)
     with contextlib.suppress(OSError):  # when memory runs out, Linux should end a fit and not the study
         Path("/proc/self/oom_score_adj").write_text("1000")
 
