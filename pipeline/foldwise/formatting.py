@@ -11,7 +11,7 @@ import re
 import shlex
 import statistics
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 NO_VALUE = "–"  # stands for a number that is undefined or unknown
@@ -152,6 +152,11 @@ def format_bytes(size: float) -> str:
 def format_parameter(value: object) -> str:
     """Write a hyperparameter's value briefly: '0.03162', '100', 'rbf'."""
     return f"{value:.4g}" if isinstance(value, float) and value % 1 else str(value).removesuffix(".0")
+
+
+def format_parameters(values: Mapping[str, object]) -> str:
+    """Write hyperparameters with their values: 'C=100, kernel=rbf'."""
+    return ", ".join(f"{name}={format_parameter(value)}" for name, value in values.items())
 
 
 # Numbers in a table
