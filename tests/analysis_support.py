@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from foldwise.analysis.analyses import analyse
+from foldwise.analyses.registry import analyse
 from foldwise.comparison.compare import compare_results
 from foldwise.resampling.split import Split
 from foldwise.results.records import DatasetRecord, ModelRecord, Outcome, Settings

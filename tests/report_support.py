@@ -11,11 +11,11 @@ from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import KFold
 from sklearn.naive_bayes import GaussianNB
 
-from foldwise.analysis.analyses import analyse
+from foldwise.analyses.registry import analyse
 from foldwise.comparison.compare import compare_results
+from foldwise.document.blocks import Figure, Table
+from foldwise.plot.drawing import Label
 from foldwise.report.compose import study_report
-from foldwise.report.document import Figure, Table
-from foldwise.report.drawing import Label
 from foldwise.report.write import write_report
 from foldwise.resampling.split import Split
 from foldwise.results.records import DatasetRecord, ModelRecord, Outcome, Settings

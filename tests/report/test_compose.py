@@ -6,22 +6,21 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import confusion_matrix
 from sklearn.neighbors import KNeighborsClassifier
 
+from foldwise.analyses.scaling import SCALING
 from foldwise.comparison.compare import compare_results, compare_table
-from foldwise.comparison.table import ScoreTable
 from foldwise.comparison.wording import TEST_NAMES
-from foldwise.report.axes import Axis
-from foldwise.report.charts import labelled_point, xy_chart
-from foldwise.report.compose import table_report
-from foldwise.report.document import Items, Paragraph, Switch
-from foldwise.report.drawing import Box, Label, Line, Marks, text_width
-from foldwise.report.notebook import comparison_html, results_html
-from foldwise.report.palette import look_at
-from foldwise.report.sections.methods import methods_paragraph
-from foldwise.report.sections.pairs import BETTER, WORSE
-from foldwise.report.sections.variants import slope_table
-from foldwise.report.tables import to_csv
-from foldwise.report.view import view_of_results
+from foldwise.document.blocks import BulletList, Paragraph, Switch
+from foldwise.document.text_tables import to_csv
+from foldwise.document.view import study_view
+from foldwise.plot.axes import Axis
+from foldwise.plot.charts import labelled_point, xy_chart
+from foldwise.plot.drawing import Box, Label, Line, Markers, text_width
+from foldwise.plot.style import style_at
+from foldwise.report.compose import comparison_html, results_html, table_report
+from foldwise.report.differences import BETTER, WORSE
+from foldwise.report.methods import describe_methods
 from foldwise.results.stored import load_results
+from foldwise.score_tables.table import ScoreTable
 from report_support import (
     HOSTILE,
     PANEL,
@@ -102,19 +101,21 @@ def test_the_pairwise_matrix_shows_who_won_head_to_head_not_who_ranks_better():
     (comparison,) = compare_table(table)
     assert comparison["models"][:2] == ["a", "b"]
     drawing = figures_of(table_report(table, [comparison]))["pairwise"].drawing
-    tiles = [shape for shape in drawing.shapes if isinstance(shape, Box) and shape.tip.startswith("a and b")]
+    tiles = [
+        shape for shape in drawing.shapes if isinstance(shape, Box) and shape.tooltip.startswith("a and b")
+    ]
     assert [tile.colour for tile in sorted(tiles, key=lambda tile: tile.y)] == [WORSE, BETTER]
 
 
 def test_a_model_has_one_colour_everywhere_whatever_ranks(several):
-    looks = {
+    styles = {
         (shape.model, shape.colour)
         for metric in ("accuracy", "log_loss")
         for figure in figures_of(composed(load_results(several.folder, metric=metric))).values()
         for shape in figure.drawing.shapes
-        if isinstance(shape, Line | Marks) and shape.model is not None
+        if isinstance(shape, Line | Markers) and shape.model is not None
     }
-    assert len(looks) == len({colour for _, colour in looks}) == len(PANEL)
+    assert len(styles) == len({colour for _, colour in styles}) == len(PANEL)
 
 
 def test_the_confusion_matrix_has_actual_classes_down(tmp_path):
@@ -168,7 +169,9 @@ def test_a_grid_over_two_gets_a_heat_map_with_each_score_in_its_place(tmp_path):
 def test_failures_are_grouped_by_cause_and_stand_under_the_verdict(tmp_path):
     models = {**PANEL, "bad": LogisticRegression(C=-1), "worse": LogisticRegression(C=-1)}
     report = composed(fit_study(tmp_path, {"d": classes_data(), "e": classes_data(1)}, models))
-    (alert,) = (block for block in report.answer if isinstance(block, Items) and block.title == "Failed fits")
+    (alert,) = (
+        block for block in report.answer if isinstance(block, BulletList) and block.title == "Failed fits"
+    )
     (message,) = alert.items
     assert message.startswith("bad and worse on d and e, 20 fits: The 'C' parameter")
     assert column_of(tables_of(report)["scores-accuracy"], "bad")["d"].text == "failed"
@@ -195,7 +198,9 @@ def test_the_methods_paragraph_gives_the_version_of_each_library_of_models(tmp_p
     results = fit_study(tmp_path, {"d": classes_data()})
     versions = {"python": "3.11", "foldwise": "1", "lightgbm": "4", "numpy": "2", "scikit-learn": "1.9"}
     results.manifest["versions"] = versions
-    assert "We used foldwise 1, scikit-learn 1.9 and lightgbm 4, with" in methods_paragraph([], results)
+    assert (
+        "We used foldwise 1, scikit-learn 1.9 and lightgbm 4, with" in describe_methods([], results).paragraph
+    )
 
 
 def test_many_models_are_listed_downwards_but_the_csv_keeps_its_shape():
@@ -221,8 +226,8 @@ def test_no_label_is_clipped_however_long_the_names(tmp_path, models):
                 text_width(label.text, label.size),
                 {"start": 0, "middle": 0.5, "end": 1}[label.anchor],
             )
-            start = drawing.height - label.y if label.turned else label.x
-            room = drawing.height if label.turned else drawing.width
+            start = drawing.height - label.y if label.rotated else label.x
+            room = drawing.height if label.rotated else drawing.width
             assert -1 <= start - share * length <= room - length + 1, (figure.name, label)
 
 
@@ -239,7 +244,7 @@ def test_a_model_that_is_far_off_does_not_flatten_the_others(tmp_path):
     wild = TransformedTargetRegressor(func=np.positive, inverse_func=lambda y: 1000 * y, check_inverse=False)
     models = {"linear": LinearRegression(), "ridge": Ridge(), "wild": wild}
     drawing = figures_of(composed(fit_study(tmp_path, {"d": values_data()}, models)))["predicted-d"].drawing
-    linear, _, far = (np.array(shape.points) for shape in drawing.shapes if isinstance(shape, Marks))
+    linear, _, far = (np.array(shape.points) for shape in drawing.shapes if isinstance(shape, Markers))
     assert len(linear) == 80 and np.ptp(linear[:, 1]) > 150
     assert f"{80 - len(far)} beyond the axes" in labels_of(drawing)
 
@@ -249,7 +254,7 @@ def test_every_test_on_one_data_set_has_its_words(several, test):
     (comparison,) = compare_results(several)
     for alone in comparison["datasets"].values():
         alone["test"] = test
-    assert ("within each data set" in methods_paragraph([comparison])) == (test != "none")
+    assert ("within each data set" in describe_methods([comparison]).paragraph) == (test != "none")
 
 
 def test_the_conditions_behind_the_recommendation_are_those_of_the_comparison(several):
@@ -277,9 +282,9 @@ def test_no_local_folder_reaches_the_page_or_its_tables(tmp_path):
 
 
 def test_a_point_in_a_crowd_keeps_its_label():
-    crowd = [labelled_point(f"model {at}", 1 + at / 100, 1, look_at(at), f"model {at}") for at in range(8)]
-    corners = [labelled_point("", at, at, look_at(9)) for at in (0, 2)]
-    assert {one.name for one in crowd} <= set(labels_of(xy_chart(crowd + corners, Axis("x"), Axis("y"))))
+    crowd = [labelled_point(f"model {at}", 1 + at / 100, 1, style_at(at), f"model {at}") for at in range(8)]
+    corners = [labelled_point("", at, at, style_at(9)) for at in (0, 2)]
+    assert {point.name for point in crowd} <= set(labels_of(xy_chart(crowd + corners, Axis("x"), Axis("y"))))
 
 
 def test_the_slopes_of_several_data_sets_stand_in_one_table(several):
@@ -287,7 +292,8 @@ def test_the_slopes_of_several_data_sets_stand_in_one_table(several):
         {"dataset": name, "models": {"lda": {"slope": lda}, "bayes": {"slope": bayes}}}
         for name, lda, bayes in (("a", 1.0, None), ("b", 2.0, 0.5))
     ]
-    (table,) = slope_table(view_of_results(several, compare_results(several)), entries)
+    findings = {"sentences": [], "notes": [], "entries": entries}
+    (table,) = SCALING.overview_blocks(study_view(several, compare_results(several)), findings)
     shown = [[cell.text for cell in row] for row in table.rows]
     assert shown == [["lda", "1.50", "1.00", "2.00"], ["bayes", "0.50", "–", "0.50"]]
 
@@ -297,4 +303,6 @@ def test_the_methods_paragraph_names_given_test_sets_together(tmp_path):
     schemes = ("the given test set of 1,186 rows", "the given test set of 20 rows", "8 x holdout")
     for record, description in zip(results.datasets.values(), schemes, strict=True):
         record.resampling["description"] = description
-    assert "the given test set (a and b) and 8 repeats of holdout (c)" in methods_paragraph([], results)
+    assert (
+        "the given test set (a and b) and 8 repeats of holdout (c)" in describe_methods([], results).paragraph
+    )

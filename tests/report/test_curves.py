@@ -3,7 +3,7 @@ import pytest
 from sklearn import calibration
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from foldwise.report.curves import STEPS, calibration_curve, mean_heights, thin
+from foldwise.report.curves import STEPS, calibration_curve, mean_curves, simplify
 
 
 def scored_rows(rows, decimals):
@@ -16,30 +16,30 @@ def scored_rows(rows, decimals):
 def test_areas_are_the_mean_scores_over_splits(decimals):
     positive, score, split = scored_rows(400, decimals)
     for heights, metric in zip(
-        mean_heights(positive, score, split), (roc_auc_score, average_precision_score), strict=True
+        mean_curves(positive, score, split), (roc_auc_score, average_precision_score), strict=True
     ):
-        expected = np.mean([metric(positive[split == one], score[split == one]) for one in range(5)])
-        x, y = thin(heights)
+        expected = np.mean([metric(positive[split == fold], score[split == fold]) for fold in range(5)])
+        x, y = simplify(heights)
         assert np.trapezoid(y, x) == pytest.approx(expected, abs=0.003)
 
 
 def test_a_model_that_knows_only_its_training_prior_lies_on_the_diagonal():
     positive, _, split = scored_rows(100, 0)
-    prior = np.array([positive[split != one].mean() for one in range(5)])[split]
+    prior = np.array([positive[split != fold].mean() for fold in range(5)])[split]
     assert roc_auc_score(positive, prior) < 0.47  # what one pooled curve would show
-    np.testing.assert_allclose(mean_heights(positive, prior, split)[0], STEPS, atol=1e-12)
+    np.testing.assert_allclose(mean_curves(positive, prior, split)[0], STEPS, atol=1e-12)
 
 
 def test_splits_with_one_class_are_left_out():
     positive, score = np.array([False, False, True, False, True]), np.array([0.9, 0.8, 0.7, -np.inf, 0.1])
-    roc, precision = mean_heights(positive, score, np.array([0, 0, 1, 1, 2]))
+    roc, precision = mean_curves(positive, score, np.array([0, 0, 1, 1, 2]))
     assert roc.min() == precision.min() == 1
-    assert mean_heights(positive, score, np.arange(5)) is None
+    assert mean_curves(positive, score, np.arange(5)) is None
 
 
 def test_thinning_keeps_the_shape():
     heights = np.sqrt(STEPS) * 0.8 + 0.2 * (STEPS > 0.5)
-    x, y = thin(heights)
+    x, y = simplify(heights)
     assert len(x) < len(STEPS) / 4
     assert np.abs(np.interp(STEPS, x, y) - heights).max() < 0.003
 

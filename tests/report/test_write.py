@@ -8,9 +8,9 @@ from sklearn.linear_model import LinearRegression, Ridge
 
 from foldwise.cli.commands.report import main
 from foldwise.comparison.compare import compare_table
-from foldwise.comparison.table import ScoreTable
 from foldwise.errors import InputError
 from foldwise.report.write import write_table_report
+from foldwise.score_tables.table import ScoreTable
 from report_support import classes_data, composed, figures_of, fit_study, values_data, visible_text, written
 
 

@@ -1,1 +1,1 @@
-"""What a study shows beyond its ranking: time, size, noise, growth, costs, tuning, and what to pick."""
+# FORWARDER

@@ -1,1 +1,1 @@
-"""The report: one HTML page, tables for papers and figures, all from stored results."""
+"""The report of a study: its core sections, their order, and the files that it writes."""

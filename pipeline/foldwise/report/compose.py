@@ -1,110 +1,168 @@
-"""The order of a report: the answer first, then only the sections that apply."""
+"""The order of a report: the answer first, then only the sections that apply. Also what a notebook shows."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
-from foldwise.analysis.shape import Analyses
+from foldwise.analyses.analysis import Analysis, Findings
+from foldwise.analyses.registry import ANALYSES, AllFindings
 from foldwise.comparison.shape import Comparison
-from foldwise.comparison.table import ScoreTable
-from foldwise.report.document import Block, Items, Paragraph, Part, Report
-from foldwise.report.sections.analyses import analysis_sections
-from foldwise.report.sections.checks import alerts, check_blocks
-from foldwise.report.sections.datasets import BY_DATASET, dataset_sections, on_its_own
-from foldwise.report.sections.differences import difference_blocks
-from foldwise.report.sections.headline import headline_figure
-from foldwise.report.sections.methods import methods_paragraph, references_in
-from foldwise.report.sections.provenance import provenance_blocks, rebuilt_note
-from foldwise.report.sections.scores import score_blocks
-from foldwise.report.view import View, view_of_comparisons, view_of_results
-from foldwise.text import count
+from foldwise.document.blocks import Block, Paragraph, Report, Section, bullets
+from foldwise.document.page import render_fragment
+from foldwise.document.view import View, comparison_view, study_view
+from foldwise.formatting import count
+from foldwise.report.checks import alerts, check_blocks
+from foldwise.report.datasets import dataset_sections, table_dataset_section
+from foldwise.report.differences import difference_blocks
+from foldwise.report.methods import MethodsText, describe_methods
+from foldwise.report.provenance import provenance_blocks, rebuilt_note
+from foldwise.report.scores import headline_figure, score_blocks, score_table
 
 if TYPE_CHECKING:
     from foldwise.results.stored import StoredResults
+    from foldwise.score_tables.table import ScoreTable
 
 
-def study_report(results: StoredResults, comparisons: Sequence[Comparison], analyses: Analyses) -> Report:
-    view = view_of_results(results, comparisons)
+def study_report(results: StoredResults, comparisons: Sequence[Comparison], analyses: AllFindings) -> Report:
+    """Compose the report of a study. `analyses` is what `analyse` returned."""
+    view, methods = study_view(results, comparisons), describe_methods(comparisons, results)
     answer = [
-        *verdicts(comparisons),
+        *_verdicts(comparisons),
         *(Paragraph(note, "note") for note in rebuilt_note(results)),
-        *_findings(analyses),
+        *_opening_findings(analyses),
         *alerts(results),
+        *_headline_figures(view, comparisons),
     ]
-    methods = methods_paragraph(comparisons, results)
     sections = [
         *_comparison_sections(view, comparisons),
-        *dataset_sections(view, results, comparisons, analyses),
-        *analysis_sections(view, analyses),
-        Part("Checks", check_blocks(results)),
-        Part("Methods", [*_methods(methods), *provenance_blocks(view, results)]),
+        *dataset_sections(view, results, comparisons, _analysis_blocks_by_dataset(view, analyses)),
+        *_analysis_sections(view, analyses),
+        Section("Checks", check_blocks(results)),
+        Section("Methods", [*_methods_blocks(methods), *provenance_blocks(view, results)]),
     ]
-    answer += [figure for comparison in comparisons for figure in headline_figure(view, comparison)]
-    return Report(
-        results.settings.name, _subtitle(results), answer, [part for part in sections if part.blocks], methods
-    )
+    return _report(results.settings.name, _subtitle(results), answer, sections, methods)
 
 
 def table_report(table: ScoreTable, comparisons: Sequence[Comparison]) -> Report:
-    view = view_of_comparisons(comparisons, table)
-    answer = verdicts(comparisons) + [
-        figure for comparison in comparisons for figure in headline_figure(view, comparison)
-    ]
-    tested = [
-        Part(dataset, blocks, True)
-        for comparison in comparisons
-        for dataset, pairs in comparison["per_dataset"].items()
-        if pairs and (blocks := on_its_own(view, comparison, dataset))
-    ]
-    methods = methods_paragraph(comparisons)
+    """Compose the report of a table of scores made elsewhere."""
+    view, methods = comparison_view(comparisons, table), describe_methods(comparisons)
+    answer = [*_verdicts(comparisons), *_headline_figures(view, comparisons)]
     sections = [
         *_comparison_sections(view, comparisons),
-        Part(BY_DATASET, tested),
-        Part("Methods", _methods(methods)),
+        table_dataset_section(view, comparisons),
+        Section("Methods", _methods_blocks(methods)),
     ]
     datasets, models = table.values.shape
     subtitle = f"{count(models, 'model')} on {count(datasets, 'data set')} · scores made elsewhere"
-    return Report(table.name, subtitle, answer, [part for part in sections if part.blocks], methods)
+    return _report(table.name, subtitle, answer, sections, methods)
 
 
-def verdicts(comparisons: Sequence[Comparison]) -> list[Block]:
-    blocks: list[Block] = []
+def results_html(results: StoredResults, comparisons: Sequence[Comparison]) -> str:
+    """Return a study for a notebook: the verdict, any alerts, the table of scores and the headline figure."""
+    view = study_view(results, comparisons)
+    blocks = [*_verdicts(comparisons), *alerts(results)]
     for comparison in comparisons:
-        blocks += [Paragraph(comparison["task"] or "", "label")] * (len(comparisons) > 1)
-        blocks.append(Paragraph(comparison["verdict"], "verdict"))
-        blocks += [Items(comparison["notes"], "note")] * bool(comparison["notes"])
-    return blocks
+        blocks += [score_table(view, comparison, comparison["metric"]), *headline_figure(view, comparison)]
+    return render_fragment(blocks)
 
 
-def _findings(analyses: Analyses) -> list[Block]:
-    found = (analyses.get("recommendation"), analyses.get("costs"), analyses.get("scaling"))
-    return [Paragraph(" ".join(one["sentences"])) for one in found if one and one["sentences"]]
+def comparison_html(comparisons: Sequence[Comparison]) -> str:
+    """Return comparisons for a notebook: the verdict, the headline figure, the scores and the tests."""
+    view = comparison_view(comparisons)
+    blocks = _verdicts(comparisons)
+    for comparison in comparisons:
+        blocks += [*headline_figure(view, comparison), score_table(view, comparison, comparison["metric"])]
+        blocks += difference_blocks(view, comparison)
+    return render_fragment(blocks)
 
 
-def _comparison_sections(view: View, comparisons: Sequence[Comparison]) -> list[Part]:
-    def by_task(make: Callable[[View, Comparison], list[Block]]) -> list[Block]:
-        parts = [
-            Part((comparison["task"] or "").capitalize(), make(view, comparison))
-            for comparison in comparisons
-        ]
-        return list(parts[0].blocks) if len(parts) == 1 else [part for part in parts if part.blocks]
-
-    return [Part("Scores", by_task(score_blocks)), Part("Differences", by_task(difference_blocks))]
-
-
-def _methods(paragraph: str) -> list[Block]:
-    references = references_in(paragraph)
-    return [Paragraph(paragraph), *[Items(references, "references", "References")] * bool(references)]
+def _report(
+    title: str, subtitle: str, answer: list[Block], sections: list[Section], methods: MethodsText
+) -> Report:
+    filled = [section for section in sections if section.blocks]
+    return Report(title, subtitle, answer, filled, methods.paragraph, methods.references)
 
 
 def _subtitle(results: StoredResults) -> str:
-    variants = Counter(record.variant for record in results.datasets.values())
-    datasets, copies = variants[""], variants["noise_attributes"] + variants["label_noise"]
-    facts = [
-        f"{count(len(results.models), 'model')} on {count(datasets, 'data set')}"
-        + f" and {count(copies, 'noisy copy', 'noisy copies')}" * bool(copies),
-        count(int((results.fits["role"] == "outer").sum()), "fit"),
+    variants = [record.variant for record in results.datasets.values()]
+    size = f"{count(len(results.models), 'model')} on {count(variants.count(''), 'data set')}"
+    if copies := variants.count("noise_attributes") + variants.count("label_noise"):
+        size += f" and {count(copies, 'noisy copy', 'noisy copies')}"
+    fits = count(int((results.fits["role"] == "outer").sum()), "fit")
+    date = str(results.manifest.get("created", ""))[:10]
+    return " · ".join(filter(None, [size, fits, date]))
+
+
+def _verdicts(comparisons: Sequence[Comparison]) -> list[Block]:
+    blocks: list[Block] = []
+    for comparison in comparisons:
+        if len(comparisons) > 1:
+            blocks.append(Paragraph(comparison["task"] or "", "label"))
+        blocks += [Paragraph(comparison["verdict"], "verdict"), *bullets(comparison["notes"], "note")]
+    return blocks
+
+
+def _headline_figures(view: View, comparisons: Sequence[Comparison]) -> list[Block]:
+    return [figure for comparison in comparisons for figure in headline_figure(view, comparison)]
+
+
+def _comparison_sections(view: View, comparisons: Sequence[Comparison]) -> list[Section]:
+    def by_task(make_blocks: Callable[[View, Comparison], list[Block]]) -> Sequence[Block]:
+        tasks = [
+            Section((comparison["task"] or "").capitalize(), make_blocks(view, comparison))
+            for comparison in comparisons
+        ]
+        return tasks[0].blocks if len(tasks) == 1 else [task for task in tasks if task.blocks]
+
+    return [Section("Scores", by_task(score_blocks)), Section("Differences", by_task(difference_blocks))]
+
+
+def _methods_blocks(methods: MethodsText) -> list[Block]:
+    return [Paragraph(methods.paragraph), *bullets(methods.references, "references", "References")]
+
+
+def _in_report_order(analyses: AllFindings) -> Iterator[tuple[Analysis[Any], Findings[Any]]]:
+    """Yield each analysis that has findings, with them. Those of the data as they are come first."""
+    for analysis in sorted(ANALYSES.values(), key=lambda analysis: analysis.of_variants):
+        if analysis.key in analyses:
+            yield analysis, analyses[analysis.key]
+
+
+def _opening_findings(analyses: AllFindings) -> list[Block]:
+    return [
+        Paragraph(" ".join(findings["sentences"]))
+        for analysis, findings in _in_report_order(analyses)
+        if analysis.opens_report and findings["sentences"]
     ]
-    return " · ".join(filter(None, [*facts, str(results.manifest.get("created", ""))[:10]]))
+
+
+def _analysis_blocks_by_dataset(view: View, analyses: AllFindings) -> dict[str, list[Block]]:
+    blocks: dict[str, list[Block]] = {}
+    for analysis, findings in _in_report_order(analyses):
+        if analysis.beside_predictions:
+            for entry in findings["entries"]:
+                blocks.setdefault(entry["dataset"], []).extend(analysis.entry_blocks(view, entry))
+    return blocks
+
+
+def _analysis_sections(view: View, analyses: AllFindings) -> list[Section]:
+    by_title: dict[str, list[tuple[Analysis[Any], Findings[Any]]]] = {}
+    for analysis, findings in _in_report_order(analyses):
+        by_title.setdefault(analysis.title, []).append((analysis, findings))
+    return [Section(title, _analysis_blocks(view, members)) for title, members in by_title.items()]
+
+
+def _analysis_blocks(view: View, members: Sequence[tuple[Analysis[Any], Findings[Any]]]) -> list[Block]:
+    """Lay out analyses that share a section: all their sentences, their blocks, then the notes on those."""
+    sentences, blocks, notes = [], [], []
+    for analysis, findings in members:
+        if not analysis.opens_report:
+            sentences += findings["sentences"]
+        own = list(analysis.overview_blocks(view, findings))
+        if not analysis.beside_predictions:
+            own += [block for entry in findings["entries"] for block in analysis.entry_blocks(view, entry)]
+        if own:
+            blocks += own
+            notes += findings["notes"]
+    return [*bullets(sentences), *blocks, *bullets(notes, "note")]

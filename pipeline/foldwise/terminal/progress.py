@@ -1,4 +1,4 @@
-"""How far the fits have come: a bar on a terminal, plain lines elsewhere, and failures at once."""
+"""A study before and while it runs: its plan, what the checks found, and how far the fits have come."""
 
 from __future__ import annotations
 
@@ -9,15 +9,91 @@ from collections.abc import Sequence
 from rich import progress
 from rich.text import Text
 
-from foldwise.engine.plan import CasePlan
+from foldwise.engine.plan import CasePlan, shared_work
 from foldwise.engine.work import Finished
-from foldwise.terminal.console import console, say
-from foldwise.text import printable
+from foldwise.formatting import count, format_wait, join_names, printable
+from foldwise.results.records import DatasetRecord
+from foldwise.study.study import Study
+from foldwise.terminal.console import console, print_table, say
 
+MAX_NAMES = 12
+MAX_COLUMNS = 60
+MAX_DESCRIBED = 3  # with more data sets, a run shows only the warnings; `foldwise plan` shows all
 SECONDS_BETWEEN_LINES = 5
 
 
+def print_plan(study: Study, plans: Sequence[CasePlan], full: bool) -> None:
+    """Print the data sets, models, warnings and number of fits. `full` adds columns and sharing."""
+    records = [case.record for case in study.cases if not case.change]
+    if full or len(records) <= MAX_DESCRIBED:
+        for record in records:
+            _print_dataset(record, full)
+    else:
+        datasets = join_names((record.name for record in records), MAX_NAMES)
+        say(f"{count(len(records), 'data set')}: {datasets}", "bold")
+        schemes: dict[str, list[str]] = {}
+        for record in records:
+            schemes.setdefault(record.resampling["description"], []).append(record.name)
+        for description, users in schemes.items():
+            say(
+                f"  {join_names(users, MAX_NAMES)}: {description}" if len(schemes) > 1 else f"  {description}"
+            )
+    if variants := [case.record.name for case in study.cases if case.change]:
+        say(f"{count(len(variants), 'variant')}: {join_names(variants, MAX_NAMES)}")
+    names = [model.name for model in study.models]
+    say(f"{count(len(names), 'model')}: {join_names(names, None if full else MAX_NAMES)}", "bold")
+    print_warnings(study)
+    if full:
+        for description, fits in shared_work(list(plans)).items():
+            say(f"Shared by {count(fits, 'fit')}: {description}")
+    to_do, cached = (sum(plan.count(status) for plan in plans) for status in (None, "ok"))
+    say(f"{count(to_do + cached, 'fit')}: {to_do:,} to compute, {cached:,} in the cache.")
+
+
+def print_warnings(study: Study, errors: bool = False) -> None:
+    """Print what was left out, and each warning once. `errors` sends them to standard error."""
+    for name, reason in study.left_out.items():
+        say(f"Left out {name}: {reason}", "yellow", errors)
+    datasets_by_message: dict[str, list[str]] = {}
+    for case in study.cases:
+        for notice in case.record.notices:
+            if notice["level"] == "warning":
+                datasets_by_message.setdefault(notice["message"], []).append(case.record.name)
+    for message, names in datasets_by_message.items():
+        say(f"Warning ({join_names(names, MAX_NAMES)}): {message}", "yellow", errors)
+
+
+def _print_dataset(record: DatasetRecord, full: bool) -> None:
+    kind = f"{len(record.classes)} classes" if record.classes else "regression"
+    positive = f", positive {record.positive!r}" if record.positive is not None else ""
+    say(
+        f"{record.name}: {count(record.rows, 'row')}, {count(record.inputs, 'input')}; "
+        f"target {record.target!r}, {kind}{positive}",
+        "bold",
+    )
+    say(f"  {record.resampling['description']}")
+    if full:
+        rows = [
+            (column["name"], column["kind"], column["levels"] or "", column["missing"] or "")
+            for column in record.columns[:MAX_COLUMNS]
+        ]
+        print_table(["column", "kind", "levels", "missing"], rows)
+        if record.inputs > MAX_COLUMNS:
+            say(f"... and {count(record.inputs - MAX_COLUMNS, 'more input')}")
+    elif "description" not in record.about:  # so the columns were inferred, not described
+        for kind in ("numeric", "categorical"):
+            if names := [column["name"] for column in record.columns if column["kind"] == kind]:
+                say(f"  {kind}: {join_names(names, MAX_NAMES)}")
+    for notice in record.notices:
+        if notice["level"] == "note":
+            say(f"  {notice['message']}")
+    if full:
+        say()
+
+
 class Progress:
+    """Shows how far the fits have come: a bar on a terminal, plain lines elsewhere, and failures at once."""
+
     def __init__(self, plans: Sequence[CasePlan], quiet: bool = False) -> None:
         self._plans, self._quiet = plans, quiet
         self._total, self._done = sum(plan.count(None) for plan in plans), 0
@@ -47,15 +123,18 @@ class Progress:
             self._bar.stop()
 
     def warn(self, message: str) -> None:
+        """Print `message` to standard error, above the bar if there is one."""
         if self._bar:
             self._bar.console.print(Text(printable(message), "red"), soft_wrap=True)
         else:
             say(message, errors=True)
 
     def advance(self, fits: Sequence[Finished]) -> None:
+        """Count `fits` as done, and print the first failure of each model on each data set."""
         for fit in fits:
             case = self._plans[fit.case].case
-            self._done += case.splits[fit.split_number].role == "outer"
+            if case.splits[fit.split_number].role == "outer":
+                self._done += 1
             model = case.models[fit.model].name
             if fit.outcome.status != "ok" and (model, case.record.name) not in self._failing:
                 self._failing.add((model, case.record.name))
@@ -66,10 +145,4 @@ class Progress:
         elif not self._quiet and self._done and now - self._last_line >= SECONDS_BETWEEN_LINES:
             self._last_line = now
             left = (now - self._started) * (self._total - self._done) / self._done
-            say(f"{self._done:,} of {self._total:,} fits done, about {duration(left)} left", errors=True)
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+            say(f"{self._done:,} of {self._total:,} fits done, about {format_wait(left)} left", errors=True)

@@ -1,52 +1,48 @@
-"""The closing tables and the verdict."""
+"""A study after it has run: the tables of scores, the failures, the verdict and the analyses' sentences."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.text import Text
 
-from foldwise.metrics.metric import Metric
-from foldwise.results.stored import StoredResults
+from foldwise.analyses.registry import AllFindings
+from foldwise.comparison.shape import Comparison
+from foldwise.document.blocks import Cell, Table
+from foldwise.document.view import View, deciding_dataset, study_view
+from foldwise.formatting import NO_VALUE, count, format_confidence, format_score, is_finite, join_names
+from foldwise.report.scores import companion_metrics, many_datasets_table, one_dataset_table, score_cells
 from foldwise.terminal.console import console, print_table, say
-from foldwise.text import count
 
-MOST_CAUSES = 8
-_BESIDE = {
-    "binary": ("accuracy", "precision", "recall", "f1", "roc_auc"),
-    "multiclass": ("accuracy", "balanced_accuracy", "f1", "roc_auc"),
-    "regression": ("mae", "rmse", "nrmse", "r2"),
-}
-_HEADINGS = {"accuracy": "recognition rate"}  # Abe's word for accuracy in percent
+if TYPE_CHECKING:
+    from foldwise.results.stored import StoredResults
 
-Rows = Mapping[tuple[str, str, str], Any]  # rows of the summary by data set, model and metric
+MAX_CAUSES = 8
+MAX_NAMES = 5
+MIN_COLUMNS = 4  # the model, its score and both ends of the interval
+
+Column = list[Text]  # its heading first
 
 
-def print_results(results: StoredResults, comparisons: Sequence[Any], analyses: Mapping[str, Any]) -> None:
-    rows = {(row.dataset, row.model, row.metric): row for row in results.summary.itertuples()}
+def print_results(results: StoredResults, comparisons: Sequence[Comparison], analyses: AllFindings) -> None:
+    """Print all that a run ends with."""
+    view = study_view(results, comparisons)
     for comparison in comparisons:
-        datasets = list(comparison["datasets"])
-        if len(datasets) == 1:
-            _print_models(results, rows, comparison, datasets[0])
+        if len(comparison["datasets"]) == 1:
+            _print_one_dataset(view, results, comparison)
             continue
-        for metric in dict.fromkeys([*results.settings.show, comparison["metric"]]):
-            if results.metrics[metric].suits(comparison["task"]):
-                _print_datasets(results, rows, comparison, results.metrics[metric])
-    _print_trouble(results)
+        for metric in dict.fromkeys([*view.show, comparison["metric"]]):
+            if view.metrics[metric].suits(str(comparison["task"])):
+                _print_many_datasets(view, comparison, metric)
+    _print_failures(results)
     print_verdicts(comparisons)
     print_analyses(analyses)
 
 
-def print_analyses(analyses: Mapping[str, Any]) -> None:
-    for analysis in analyses.values():
-        for sentence in analysis["sentences"]:
-            say(sentence)
-
-
-def print_verdicts(comparisons: Sequence[Any]) -> None:
+def print_verdicts(comparisons: Sequence[Comparison]) -> None:
+    """Print each comparison's verdict and notes."""
     for comparison in comparisons:
         say()
         say(comparison["verdict"], "bold")
@@ -54,128 +50,129 @@ def print_verdicts(comparisons: Sequence[Any]) -> None:
             say(note)
 
 
-def _print_models(results: StoredResults, rows: Rows, comparison: Any, dataset: str) -> None:
-    """One data set: a row for each model, best first, and a column for each of a few metrics."""
-    record, settings, ranking = results.datasets[dataset], results.settings, comparison["metric"]
-    kind = "regression" if not record.classes else "binary" if len(record.classes) == 2 else "multiclass"
-    beside = [*_BESIDE[kind], *(["cost"] if record.costs else [])]
-    beside += [name for name, metric in results.metrics.items() if metric.source]
-    names = dict.fromkeys([*settings.show, ranking] if settings.show else [ranking, *beside])
-    models = [model for model in comparison["models"] if (dataset, model, ranking) in rows]
-    columns: dict[str, list[Any]] = {"model": list(models)}
-    for metric in (results.metrics[name] for name in names):
-        cells = [rows.get((dataset, model, metric.name)) for model in models]
-        if not any(cells):
-            continue
-        style = Style(metric, settings.percent, [cell.value for cell in cells if cell])
-        columns[style.heading] = [style.cell(cell) for cell in cells]
-        if (
-            metric.name == ranking
-            and not settings.show
-            and any(cell and cell.low == cell.low for cell in cells)
-        ):
-            columns[f"{100 * (1 - settings.alpha):g}% interval"] = [style.interval(cell) for cell in cells]
-    while (
-        not settings.show
-        and len(columns) > 3
-        and _width(list(columns), _transposed(columns)) > console().width
-    ):
-        columns.popitem()
-    positive = f" (positive class {record.positive!r})" if record.positive is not None else ""
-    say()
-    print_table(list(columns), _transposed(columns), title=dataset + positive)
+def print_analyses(analyses: AllFindings) -> None:
+    """Print each analysis's sentences."""
+    for findings in analyses.values():
+        for sentence in findings["sentences"]:
+            say(sentence)
 
 
-def _print_datasets(results: StoredResults, rows: Rows, comparison: Any, metric: Metric) -> None:
-    """Data sets down and models across, best first, in as many tables as the width needs."""
-    models, table = comparison["models"], []
-    for dataset in comparison["datasets"]:
-        cells = [rows.get((dataset, model, metric.name)) for model in models]
-        values = [cell.value for cell in cells if cell and not math.isnan(cell.value)]
-        best = (max if metric.higher_is_better else min)(values, default=math.nan)
-        style = Style(metric, results.settings.percent, values)
-        is_best = [cell is not None and math.isclose(cell.value, best, rel_tol=1e-12) for cell in cells]
-        marked = [
-            Text(style.cell(cell) + "*", "bold") if top else style.cell(cell) + " "
-            for cell, top in zip(cells, is_best, strict=True)
-        ]
-        table.append([dataset, *marked])
-    if metric.name == comparison["metric"] and (ranks := comparison.get("mean_ranks")):
-        table.append(["mean rank", *(f"{ranks[model]:.2f} " if model in ranks else "" for model in models)])
-    headers = ["data set", *models]
-    if len(models) > len(table):  # the longer side goes down
-        headers, *table = map(list, zip(*[["model", *models], *table], strict=True))
-    title: str | None = f"{Style(metric, results.settings.percent, []).heading} (* best on that data set)"
-    for part in _parts_that_fit(headers, table):
-        say()
-        print_table([headers[i] for i in part], [[row[i] for i in part] for row in table], title)
-        title = None
-
-
-def _parts_that_fit(headers: Sequence[str], table: Sequence[Sequence[Any]]) -> list[list[int]]:
-    parts, width = [[0]], console().width
-    for column in range(1, len(headers)):
-        wider = [*parts[-1], column]
-        if (
-            len(wider) > 2
-            and _width([headers[i] for i in wider], [[row[i] for i in wider] for row in table]) > width
-        ):
-            parts.append([0, column])
-        else:
-            parts[-1] = wider
-    return parts
-
-
-def _width(headers: Sequence[str], table: Sequence[Sequence[Any]]) -> int:
-    return sum(
-        max(cell_len(str(cell)) for cell in column) + 2 for column in zip(headers, *table, strict=True)
-    )
-
-
-def _transposed(columns: Mapping[str, list[Any]]) -> list[tuple[Any, ...]]:
-    return list(zip(*columns.values(), strict=True))
-
-
-class Style:
-    """How one metric's values are written, so that their decimal points line up."""
-
-    def __init__(self, metric: Metric, percent: bool, values: Sequence[float]) -> None:
-        sizes = [abs(value) for value in values if math.isfinite(value) and value]
-        in_percent = percent and metric.proportion
-        self.heading = f"{_HEADINGS.get(metric.name, metric.name)} %" if in_percent else metric.name
-        self._factor = 100 if in_percent else 1
-        if in_percent:
-            self._form = ".2f"
-        elif metric.is_count:
-            self._form = ".0f" if all(size == round(size) for size in sizes) else ".1f"
-        elif metric.scale_dependent and sizes:
-            decimals = 3 - math.floor(math.log10(min(sizes)))
-            self._form = f".{max(decimals, 0)}f" if decimals <= 8 and max(sizes) < 1e10 else ".3e"
-        else:
-            self._form = ".3f"
-
-    def number(self, value: float) -> str:
-        return "n/a" if math.isnan(value) else format(self._factor * value, self._form)
-
-    def cell(self, row: Any) -> str:
-        return "" if row is None else self.number(row.value) if row.status == "ok" else str(row.status)
-
-    def interval(self, row: Any) -> str:
-        return (
-            "" if row is None or math.isnan(row.low) else f"{self.number(row.low)} to {self.number(row.high)}"
+def print_ranking(comparison: Comparison) -> None:
+    """Print the models, best first, with their mean ranks or scores and whether they differ from the best."""
+    if "mean_ranks" in comparison:
+        heading, texts = (
+            "mean rank",
+            {model: f"{rank:.2f}" for model, rank in comparison["mean_ranks"].items()},
         )
+    else:
+        values = comparison["datasets"][deciding_dataset(comparison)]["values"]
+        heading = comparison["metric"]
+        texts = {model: format_score(value) for model, value in values.items() if value is not None}
+    undecided = set(comparison["not_separated_from_best"]) - set(comparison["better_than_best"])
+    rows = [
+        (model, texts[model], "no" if model in undecided else "yes")
+        if model in texts
+        else (model, "no score", "")
+        for model in comparison["models"]
+    ]
+    print_table(["model", heading, "significantly different from the best"], rows)
 
 
-def _print_trouble(results: StoredResults) -> None:
+def _print_one_dataset(view: View, results: StoredResults, comparison: Comparison) -> None:
+    """Print a row for each model: the metrics in `show`, or else the report's table as far as it fits."""
+    (dataset,), ranking = comparison["datasets"], comparison["metric"]
+    title = dataset
+    if (positive := results.datasets[dataset].positive) is not None:
+        title += f" (positive class {positive!r})"
+    if view.show:
+        columns = _shown_columns(view, comparison, dataset)
+    else:
+        users_own = [
+            name for name in view.metrics_on([dataset]) if view.metrics[name].source and name != ranking
+        ]
+        table = one_dataset_table(
+            view, comparison, ranking, [*companion_metrics(view, comparison), *users_own]
+        )
+        columns = _table_columns(view, table, star_best=False)
+        while len(columns) > MIN_COLUMNS and _width(columns) > console().width:
+            columns.pop()
+        if any(is_finite(view.score(dataset, model, ranking).low) for model in comparison["models"]):
+            title += f", with the {format_confidence(comparison['alpha'])} interval of {ranking}"
+    _print_columns(columns, title)
+
+
+def _shown_columns(view: View, comparison: Comparison, dataset: str) -> list[Column]:
+    """Return the metrics in `show` in their given order and without intervals, as in a paper's table."""
+    models, present = comparison["models"], view.metrics_on([dataset])
+    metrics = [
+        metric
+        for metric in dict.fromkeys([*view.show, comparison["metric"]])
+        if metric in present or metric == comparison["metric"]
+    ]
+    cells = [score_cells(view, dataset, models, metric) for metric in metrics]
+    rows = list(zip(map(view.model_cell, models), *cells, strict=True))
+    table = Table("", "", [Cell("Model"), *map(view.metric_cell, metrics)], rows)
+    return _table_columns(view, table, star_best=False)
+
+
+def _print_many_datasets(view: View, comparison: Comparison, metric: str) -> None:
+    """Print data sets by models, with the longer side down, in as many parts as the width needs."""
+    table = many_datasets_table(view, comparison, metric, with_record=False)
+    if len(comparison["models"]) > len(table.rows) + len(table.footer):
+        table = table.transposed("Model")
+    names, *columns = _table_columns(view, table, star_best=True)
+    parts = [[names]]
+    for column in columns:
+        if len(parts[-1]) > 1 and _width([*parts[-1], column]) > console().width:
+            parts.append([names])
+        parts[-1].append(column)
+    _print_columns(parts[0], f"{_metric_heading(view, metric)} (* marks the best)")
+    for part in parts[1:]:
+        _print_columns(part)
+
+
+def _table_columns(view: View, table: Table, star_best: bool) -> list[Column]:
+    """Return a table of the report as plain text, without spreads or marks of significance."""
+    names, *scores = zip(*table.rows, *table.footer, strict=True)
+    headings = [_metric_heading(view, cell.csv_text) if cell.csv_text else cell.text for cell in table.header]
+    columns = [[Text(cell.text) for cell in names]]
+    columns += [[_score_text(cell, star_best) for cell in column] for column in scores]
+    return [[Text(heading), *column] for heading, column in zip(headings, columns, strict=True)]
+
+
+def _metric_heading(view: View, metric: str) -> str:
+    if not view.in_percent(metric):
+        return metric
+    return f"{'recognition rate' if metric == 'accuracy' else metric} %"
+
+
+def _score_text(cell: Cell, star_best: bool) -> Text:
+    """Write a score in ASCII, which every terminal and log file can show."""
+    text = "n/a" if cell.text == NO_VALUE else cell.text.replace("−", "-")
+    if not star_best:
+        return Text(text)
+    return Text(f"{text}*", "bold") if cell.bold else Text(f"{text} ")
+
+
+def _width(columns: Sequence[Column]) -> int:
+    return sum(max(cell_len(text.plain) for text in column) + 2 for column in columns)
+
+
+def _print_columns(columns: Sequence[Column], title: str | None = None) -> None:
+    headings, *rows = zip(*columns, strict=True)
+    say()
+    print_table([heading.plain for heading in headings], rows, title)
+
+
+def _print_failures(results: StoredResults) -> None:
     fits = results.fits
-    failed = fits[fits.status != "ok"]
-    causes = sorted(failed.groupby("reason"), key=lambda group: -len(group[1]))
+    causes = sorted(fits[fits.status != "ok"].groupby("reason"), key=lambda group: -len(group[1]))
     if causes:
         say()
-    for reason, group in causes[:MOST_CAUSES]:
-        models, datasets = (", ".join(group[column].unique()[:5]) for column in ("model", "dataset"))
+    for reason, group in causes[:MAX_CAUSES]:
+        models, datasets = (join_names(group[column].unique(), MAX_NAMES) for column in ("model", "dataset"))
         say(f"{count(len(group), 'fit')} failed ({models} on {datasets}): {reason}", "red")
-    if len(causes) > MOST_CAUSES:
-        say(f"The report lists {count(len(causes) - MOST_CAUSES, 'more cause')}.", "red")
+    if len(causes) > MAX_CAUSES:
+        say(f"The report lists {count(len(causes) - MAX_CAUSES, 'more cause')}.", "red")
     if warned := sum(map(bool, fits.warnings)):
         say(f"{count(warned, 'fit')} gave warnings, which the report lists.", "yellow")

@@ -1,1 +1,1 @@
-"""What the report says, a module for each part of it."""
+# FORWARDER

@@ -1,0 +1,1 @@
+"""A report as plain values, and its writers: HTML, LaTeX, Markdown and CSV."""

@@ -1,0 +1,110 @@
+"""A report as one HTML file that loads nothing."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from functools import cache
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from foldwise.document.blocks import MARKS, Block, Cell, Report, Table
+from foldwise.formatting import printable
+from foldwise.plot.drawing import FULL_WIDTH, max_text_width, text_width
+from foldwise.plot.svg import swatch
+
+_ASSETS = Path(__file__).with_name("assets")
+
+
+def render_page(report: Report) -> str:
+    """Return the report as a complete HTML page, with its styles and its script inside."""
+    script = _asset("page.js")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    style = _asset("blocks.css") + _asset("page.css")
+    return (
+        _environment()
+        .get_template("page.html")
+        .render(report=report, style=style, script=script, digest=digest)
+    )
+
+
+def render_fragment(blocks: Sequence[Block]) -> str:
+    """Return HTML for a notebook's cell: no script, and styles that reach nothing outside it."""
+    return _environment().get_template("fragment.html").render(blocks=blocks, style=_asset("blocks.css"))
+
+
+def _asset(name: str) -> Markup:
+    return Markup((_ASSETS / name).read_text(encoding="utf-8"))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_ASSETS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters.update(row=_row, content=_content, fit=_fit, kind=lambda block: type(block).__name__)
+    return environment
+
+
+def _fit(table: Table) -> dict[str, Any]:
+    """Choose how a wide table fits the page: spreads go under their scores, then headings are rotated."""
+    if not table.rows or not all(table.numeric[1:]):
+        return {"classes": "", "zoom": 1}
+    names = max_text_width([row[0].text for row in table.rows], 320, 13.5) + 40
+    headings = [
+        max_text_width([cell.text], 180, 13.5) + (17 if cell.style else 0) for cell in table.header[1:]
+    ]
+    longest = [
+        max(column, key=lambda cell: len(cell.text + cell.spread)) for column in zip(*table.rows, strict=True)
+    ][1:]
+    plain = [text_width(cell.text + cell.spread, 13.5) + (12 if cell.spread else 0) for cell in longest]
+    stacked = [max(text_width(cell.text), text_width(f"±{cell.spread}", 10)) for cell in longest]
+    if names + sum(map(max, headings, plain)) + 21 * len(headings) <= FULL_WIDTH:
+        return {"classes": "", "zoom": 1}
+    if names + sum(map(max, headings, stacked)) + 10 * len(headings) <= FULL_WIDTH:
+        return {"classes": " tight", "zoom": 1}
+    return {
+        "classes": " tight rotated",
+        "zoom": min(1, round(FULL_WIDTH / (names + sum(stacked) + 13 * len(headings)), 2)),
+    }
+
+
+def _row(row: Sequence[Cell], numeric: Sequence[bool]) -> Markup:
+    """Write one row of a table. The template would be too slow for tens of thousands of cells."""
+    first, *others = row
+    parts = [f'<tr><th scope="row">{_content(first)}</th>']
+    for cell, is_number in zip(others, numeric[1:], strict=True):
+        key = cell.value if cell.sort_key is None else cell.sort_key
+        attributes = "" if is_number else ' class="text"'
+        attributes += "" if key is None else f' data-value="{key:.10g}"'
+        attributes += f' title="{escape(printable(cell.tooltip))}"' if cell.tooltip else ""
+        parts.append(f"<td{attributes}>{_inner(cell)}</td>")
+    return Markup("".join(parts) + "</tr>")
+
+
+def _content(cell: Cell) -> Markup:
+    return Markup(_inner(cell))
+
+
+def _inner(cell: Cell) -> str:
+    html = escape(printable(cell.text))
+    if cell.bold:
+        html = f"<b>{html}</b>"
+    if cell.style:
+        name = f"{swatch(cell.style)}<bdi>{html}</bdi>"
+        html = f'<span class="model" data-model="{cell.style.model}">{name}</span>'
+    if cell.spread:
+        html += f"<small> ±{escape(cell.spread)}</small>"
+    if cell.mark:
+        html += f'<abbr title="{MARKS[cell.mark]}">{cell.mark}</abbr>'
+    return html

@@ -1,0 +1,170 @@
+"""What every section needs to show scores: where to look them up, each model's style, and the units.
+
+The scores are a study's, or those of a table made elsewhere.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from foldwise.comparison.shape import Comparison
+from foldwise.document.blocks import Cell, file_name
+from foldwise.formatting import NumberFormat, is_finite, or_nan, shareable
+from foldwise.metrics.catalog import METRICS, Metric
+from foldwise.plot.charts import IntervalRow
+from foldwise.plot.style import Style, model_styles
+from foldwise.results.intervals import BLENDS
+
+if TYPE_CHECKING:
+    from foldwise.results.stored import StoredResults
+    from foldwise.score_tables.table import ScoreTable
+
+
+class Score(NamedTuple):
+    """A row of summary.csv."""
+
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    sd: float = math.nan
+    how: str = "mean"
+    status: str = "ok"
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class View:
+    """Scores, and the choices of how to show them that all sections share."""
+
+    scores: Mapping[tuple[str, str, str], Score]  # by data set, model and metric
+    metrics: Mapping[str, Metric]
+    styles: Mapping[str, Style]  # by model, in the study's order
+    several_tasks: bool = False
+    percent: bool = False
+    show: Sequence[str] = ()  # the metrics that the study asks to see beside the ranking one
+    has_intervals: bool = False
+    failures: Mapping[tuple[str, str], Score] = field(default_factory=dict)  # by data set and model
+
+    def score(self, dataset: str, model: str, metric: str) -> Score:
+        """Return a row of the summary. Its numbers are NaN if there is none."""
+        return self.scores.get((dataset, model, metric)) or self.failures.get((dataset, model), Score())
+
+    def metrics_on(self, datasets: Sequence[str]) -> list[str]:
+        """Return the metrics that some model has a value for, without the values for single classes."""
+        present = set().union(*(self._metrics_by_dataset[dataset] for dataset in datasets))
+        return [name for name in self.metrics if name in present]
+
+    @cached_property
+    def _metrics_by_dataset(self) -> dict[str, set[str]]:
+        found = defaultdict(set)
+        for (dataset, _, metric), score in self.scores.items():
+            if not math.isnan(score.value):
+                found[dataset].add(metric)
+        return found
+
+    def uses_training_error(self, dataset: str, metric: str) -> bool:
+        """Return whether the scores mix in the error on training rows, which tests and curves never do."""
+        return any(self.score(dataset, model, metric).how in BLENDS for model in self.styles)
+
+    def best_first(self, values: Mapping[str, float | None], metric: str) -> list[str]:
+        """Order the models by their values of `metric`. Those without one come last."""
+        sign = -1 if self.metrics[metric].higher_is_better else 1
+        costs = {model: sign * or_nan(value) for model, value in values.items()}
+        return sorted(costs, key=lambda model: costs[model] if is_finite(costs[model]) else math.inf)
+
+    def ranked(self, comparison: Comparison, dataset: str) -> list[str]:
+        """Return the models that have a score on `dataset`, starting with the comparison's best there."""
+        on_dataset = comparison["datasets"][dataset]
+        values = {model: value for model, value in on_dataset["values"].items() if value is not None}
+        models = self.best_first(values, comparison["metric"])
+        return sorted(models, key=lambda model: model != on_dataset["best"])
+
+    def in_percent(self, metric: str) -> bool:
+        """Return whether people are shown this metric in percent."""
+        return self.percent and metric in self.metrics and self.metrics[metric].proportion
+
+    def label(self, metric: str) -> str:
+        """Return the metric's name for an axis or a caption, with "(%)" if it is shown in percent."""
+        return f"{metric} (%)" if self.in_percent(metric) else metric
+
+    def metric_cell(self, metric: str) -> Cell:
+        """Return the heading of a column of this metric."""
+        return Cell(self.label(metric), csv_text=metric)
+
+    def model_cell(self, model: str) -> Cell:
+        """Return a cell with the model's marker and name."""
+        return Cell(model, style=self.styles[model])
+
+    def interval_row(
+        self,
+        model: str,
+        form: NumberFormat,
+        value: float | None,
+        low: float | None,
+        high: float | None,
+        *,
+        bold: bool = False,
+        signed: bool = False,
+    ) -> IntervalRow:
+        """Return a model's row of an interval chart, in the unit of `form`."""
+        middle, start, end = (form.factor * or_nan(number) for number in (value, low, high))
+        return IntervalRow(model, self.styles[model], middle, start, end, form(value, signed), bold)
+
+    def file_name(self, task: str | None, *parts: str) -> str:
+        """Name the files of a table or figure about one task. The task is added if the study has both."""
+        return file_name(*parts, task) if task and self.several_tasks else file_name(*parts)
+
+
+def study_view(results: StoredResults, comparisons: Sequence[Comparison]) -> View:
+    """Return the view of a study's summary."""
+    summary = results.summary.fillna({"how": "", "reason": ""})
+    summary["reason"] = summary["reason"].map({text: shareable(text) for text in summary["reason"].unique()})
+    keys = zip(*(summary[column].tolist() for column in ("dataset", "model", "metric")), strict=True)
+    rows = map(Score, *(summary[column].tolist() for column in Score._fields))
+    scores = dict(zip(keys, rows, strict=True))
+    return View(
+        scores,
+        results.metrics,
+        model_styles(results.models),
+        several_tasks=len(comparisons) > 1,
+        percent=results.settings.percent,
+        show=results.settings.show,
+        has_intervals=True,
+        failures={key[:2]: score for key, score in scores.items() if score.status != "ok"},
+    )
+
+
+def comparison_view(comparisons: Sequence[Comparison], table: ScoreTable | None = None) -> View:
+    """Return the view of the ranking metric's values in `comparisons`. A `table` with folds adds spreads."""
+    spreads = {dataset: folds.std().to_dict() for dataset, folds in table.folds.items()} if table else {}
+    scores = {
+        (dataset, model, comparison["metric"]): Score(
+            or_nan(value), sd=spreads.get(dataset, {}).get(model, math.nan)
+        )
+        for comparison in comparisons
+        for dataset, on_dataset in comparison["datasets"].items()
+        for model, value in on_dataset["values"].items()
+    }
+    metrics = {
+        comparison["metric"]: Metric(
+            comparison["metric"],
+            "any",
+            "prediction",
+            comparison["higher_is_better"],
+            scale_dependent=table.scale_dependent
+            if table
+            else comparison["metric"] in METRICS and METRICS[comparison["metric"]].scale_dependent,
+        )
+        for comparison in comparisons
+    }
+    return View(scores, metrics, model_styles(model for _, model, _ in scores), len(comparisons) > 1)
+
+
+def deciding_dataset(comparison: Comparison) -> str:
+    """Return the data set behind a verdict that rests on one block."""
+    return next((block[0] for block in comparison["blocks"].values()), next(iter(comparison["datasets"])))

@@ -1,0 +1,260 @@
+"""Figures drawn from one data set's stored predictions."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from foldwise.document.blocks import Block, Figure, Paragraph, file_name, fold_if_long
+from foldwise.document.view import View
+from foldwise.formatting import NumberFormat, count
+from foldwise.plot.axes import Axis
+from foldwise.plot.charts import Series, reference_line, scatter_panels, xy_chart
+from foldwise.plot.matrices import confusion_panels
+from foldwise.report.curves import STEPS, Curve, calibration_curve, mean_curves, simplify
+from foldwise.report.grids import MAX_LABELLED, find_grids, operating_points
+from foldwise.results.cells import Arrays, Design
+
+if TYPE_CHECKING:
+    from foldwise.results.stored import StoredResults
+
+IMBALANCE = 3  # the commonest class over the rarest, from which precision-recall comes first
+MAX_CURVE_SCORES = 1_000_000  # sorted for one data set; further repeats would not change the picture
+MAX_SCATTER_POINTS = 6_000  # in one figure
+MAX_CONFUSION_CELLS = 6_000  # in one figure
+MAX_CLASSES = 70
+MIN_ROWS_IN_BIN = 5
+_UNIT = (0.0, 1.0)
+_CALIBRATION = "calibration"
+
+
+@dataclass(frozen=True)
+class _CurveKind:
+    """A curve that a classifier traces as its threshold moves."""
+
+    name: str  # of its files
+    title: str
+    metrics: tuple[str, str]  # along x and y
+    axis_titles: tuple[str, str]
+    area: str  # the metric that is the area under it
+
+
+_ROC = _CurveKind(
+    "roc", "ROC curves", ("fpr", "recall"), ("False-positive rate", "True-positive rate"), "roc_auc"
+)
+_PRECISION_RECALL = _CurveKind(
+    "precision_recall",
+    "Precision-recall curves",
+    ("recall", "precision"),
+    ("Recall", "Precision"),
+    "average_precision",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _CurveRows:
+    """Which test predictions all models' curves on one data set are drawn from."""
+
+    used: np.ndarray  # a mask over the stacked predictions
+    group: np.ndarray  # of each used prediction; each group has its own curve, and they are averaged
+    classes: list[int]  # each is set against the rest
+    class_shares: np.ndarray  # of all classes, among the test rows
+    repeats: int
+    phrase: str  # says all this in a caption
+
+    @property
+    def imbalanced(self) -> bool:
+        shares = self.class_shares
+        return bool(shares.max() >= IMBALANCE * shares[shares > 0].min())
+
+    @property
+    def calibration_bins(self) -> int:
+        return 10 if len(self.group) / self.repeats >= 1_000 else 5
+
+
+def classification_figures(
+    view: View, results: StoredResults, dataset: str, models: Sequence[str]
+) -> tuple[list[Block], Block]:
+    """Return the figures of curves, and that of the confusion matrices. `models` has the best first.
+
+    They are made together so that each model's predictions are read once, and one model's at a time.
+    """
+    design, positive = results.design(dataset), results.datasets[dataset].positive
+    rows, classes = _curve_rows(design, len(models)), design.context.classes
+    curves: dict[str, dict[str, Curve]] = defaultdict(dict)  # by kind, then model
+    matrices: dict[str, np.ndarray] = {}
+    for model in models:
+        predictions = results.arrays(dataset, model)
+        for name, curve in _model_curves(predictions, rows).items():
+            curves[name][model] = curve
+        if classes <= MAX_CLASSES and (len(matrices) + 1) * classes**2 <= MAX_CONFUSION_CELLS:
+            counts = np.bincount(predictions.y_true * classes + predictions.y_pred, minlength=classes**2)
+            matrices[model] = counts.reshape(classes, classes)
+    kinds = (_PRECISION_RECALL, _ROC) if rows.imbalanced else (_ROC, _PRECISION_RECALL)
+    figures: list[Block] = [
+        _curve_figure(view, dataset, kind, curves[kind.name], rows) for kind in kinds if curves[kind.name]
+    ]
+    if positive is not None:
+        figures += _operating_point_figures(view, results, dataset, models, kinds)
+    if curves[_CALIBRATION]:
+        figures.append(_calibration_figure(view, dataset, curves[_CALIBRATION], positive, rows))
+    return figures, _confusion_figure(view, design, matrices, len(models))
+
+
+def _curve_rows(design: Design, models: int) -> _CurveRows:
+    """Choose as many whole repeats as MAX_CURVE_SCORES allows."""
+    positive, (split, row), pooled = design.context.positive, design.tested, design.leaves_one_out
+    shares = np.bincount(design.y[row], minlength=design.context.classes) / len(row)
+    classes = np.flatnonzero(shares).tolist() if positive is None else [positive]
+    repeats, repeat = np.unique(design.repeat, return_inverse=True)
+    work = np.bincount(repeat, np.bincount(split) + (0 if pooled else len(STEPS)))
+    kept = max(1, int(np.searchsorted(np.cumsum(work) * len(classes) * models, MAX_CURVE_SCORES)))
+    used, group = repeat[split] < kept, repeat[split] if pooled else split
+    phrase = "averaged over the classes" if positive is None else f"for the class {design.record.positive}"
+    if pooled:
+        phrase += ", from the pooled predictions"
+    elif len(design.outer) > 1:
+        phrase += ": the mean curve over splits"
+        if kept < len(repeats):
+            phrase += f" in {kept} of {len(repeats):,} repeats"
+    return _CurveRows(used, group[used], classes, shares, kept, phrase)
+
+
+def _model_curves(predictions: Arrays, rows: _CurveRows) -> dict[str, Curve]:
+    """Return the curves that one model's scores allow, by the name of their kind."""
+    if predictions.y_score is None or np.isnan(predictions.y_score).any():
+        return {}
+    actual, scores = predictions.y_true[rows.used], predictions.y_score[rows.used]
+    curves = {}
+    by_class = [mean_curves(actual == label, scores[:, label], rows.group) for label in rows.classes]
+    if defined := [heights for heights in by_class if heights is not None]:
+        tpr, precision = np.mean(defined, axis=0)
+        x, y = simplify(tpr)
+        curves[_ROC.name] = (np.append(0, x), np.append(0, y))
+        curves[_PRECISION_RECALL.name] = simplify(precision)
+    if predictions.score_kind == "proba":
+        label = rows.classes[0] if len(rows.classes) == 1 else scores.argmax(axis=1)
+        probability = scores[np.arange(len(scores)), label]
+        min_rows = MIN_ROWS_IN_BIN * rows.repeats
+        curves[_CALIBRATION] = calibration_curve(
+            actual == label, probability, rows.calibration_bins, min_rows
+        )
+    return curves
+
+
+def _series_by_metric(view: View, dataset: str, curves: dict[str, Curve], metric: str) -> list[Series]:
+    """Return the curves in the order of `metric`, whose value the legend shows."""
+    values = {model: view.score(dataset, model, metric).value for model in curves}
+    return [
+        Series(model, *curves[model], view.styles[model], NumberFormat(3)(values[model]))
+        for model in view.best_first(values, metric)
+    ]
+
+
+def _training_error_note(view: View, dataset: str, metric: str) -> str:
+    if view.uses_training_error(dataset, metric):
+        return " That estimate mixes in training rows, whereas the curves are out of bag."
+    return ""
+
+
+def _curve_figure(
+    view: View, dataset: str, kind: _CurveKind, curves: dict[str, Curve], rows: _CurveRows
+) -> Figure:
+    prevalence = float(rows.class_shares[rows.classes].mean())
+    chance = reference_line(_UNIT, _UNIT if kind is _ROC else (prevalence, prevalence), "chance")
+    x, y = (Axis(title, limits=_UNIT) for title in kind.axis_titles)
+    drawing = xy_chart([*_series_by_metric(view, dataset, curves, kind.area), chance], x, y)
+    caption = f"{kind.title} on {dataset}, {rows.phrase}. The legend has {kind.area}."
+    return Figure(
+        file_name(kind.name, dataset), caption + _training_error_note(view, dataset, kind.area), drawing
+    )
+
+
+def _operating_point_figures(
+    view: View, results: StoredResults, dataset: str, models: Sequence[str], kinds: Sequence[_CurveKind]
+) -> list[Block]:
+    figures: list[Block] = []
+    for grid in find_grids(results.models.values()):
+        change = "changes" if len(grid.values) == 1 else "change"
+        caption = f"Operating points of {grid.base} on {dataset} as {' and '.join(grid.values)} {change}."
+        if len(grid.points) > MAX_LABELLED:
+            caption += " The best is labelled."
+        for kind in kinds:
+            if len(points := operating_points(view, dataset, grid, kind.metrics, models)) > 1:
+                x, y = map(Axis, kind.axis_titles)
+                name = file_name(f"{kind.name}_points", dataset, grid.base)
+                figures.append(Figure(name, caption, xy_chart(points, x, y, height=280)))
+    return figures
+
+
+def _calibration_figure(
+    view: View, dataset: str, curves: dict[str, Curve], positive: str | None, rows: _CurveRows
+) -> Figure:
+    lines = [replace(series, marker=True) for series in _series_by_metric(view, dataset, curves, "brier")]
+    which = "the most probable class" if positive is None else f"the class {positive}"
+    caption = (
+        f"Calibration on {dataset}: the probability given to {which} against how often it came true, in "
+        f"{rows.calibration_bins} bins, omitting any with under {MIN_ROWS_IN_BIN} rows. The legend has the "
+        f"Brier score.{_training_error_note(view, dataset, 'brier')}"
+    )
+    x, y = (Axis(title, limits=_UNIT) for title in ("Predicted probability", "Observed share"))
+    drawing = xy_chart([*lines, reference_line(_UNIT, _UNIT)], x, y)
+    return Figure(file_name(_CALIBRATION, dataset), caption, drawing)
+
+
+def _confusion_figure(view: View, design: Design, totals: dict[str, np.ndarray], models: int) -> Block:
+    """Draw `totals`, the counts over all splits for some of the `models` models, as means over repeats."""
+    dataset, classes, repeats = design.record.name, design.record.classes, len(np.unique(design.repeat))
+    if not totals:
+        return Paragraph(f"{len(classes):,} classes are too many to draw; see results.confusion.", "note")
+    which = f", for the best {len(totals)} of {models} models" if len(totals) < models else ""
+    rows = f"test rows, averaged over {repeats:,} repeats" if repeats > 1 else "test rows"
+    caption = f"Confusion matrices on {dataset}{which}: {rows}, shaded by their share of the actual class."
+    drawing = confusion_panels(
+        {model: total / repeats for model, total in totals.items()}, classes, view.styles
+    )
+    return fold_if_long(
+        "Confusion matrices", Figure(file_name("confusion", dataset), caption, drawing), len(totals)
+    )
+
+
+def regression_figures(
+    view: View, results: StoredResults, dataset: str, models: Sequence[str]
+) -> list[Block]:
+    """Plot predicted against observed values, and residuals, for a sample of the test rows."""
+    target, (_, tested) = results.datasets[dataset].target, results.design(dataset).tested
+    _, first_tests = np.unique(tested, return_index=True)
+    sample_size = int(np.clip(MAX_SCATTER_POINTS // len(models), 200, 1_000))
+    sample = np.random.default_rng(0).permutation(first_tests)[:sample_size]
+    predicted, residuals = [], []
+    for model in models:
+        predictions = results.arrays(dataset, model)
+        y_true, y_pred = predictions.y_true[sample], predictions.y_pred[sample]
+        predicted.append(Series(model, y_true, y_pred, view.styles[model]))
+        residuals.append(Series(model, y_pred, y_true - y_pred, view.styles[model]))
+    rows = count(len(first_tests), "test row")
+    if len(sample) < len(first_tests):
+        rows = f"a random {len(sample):,} of {rows}"
+    if len(first_tests) < len(tested):
+        rows += ", each as first predicted"
+    ends = [predicted[0].x.min(), predicted[0].x.max()]
+    return [
+        Figure(
+            file_name("predicted", dataset),
+            f"Predicted against observed {target} on {dataset}: {rows}. A perfect model is on the line.",
+            scatter_panels(
+                predicted, Axis(f"Observed {target}"), Axis("Predicted"), reference_line(ends, ends)
+            ),
+        ),
+        Figure(
+            file_name("residuals", dataset),
+            f"Residuals on {dataset}, observed minus predicted: {rows}.",
+            scatter_panels(
+                residuals, Axis(f"Predicted {target}"), Axis("Residual"), reference_line(ends, [0, 0])
+            ),
+        ),
+    ]

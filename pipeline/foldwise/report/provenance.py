@@ -1,0 +1,179 @@
+"""What is needed to repeat the study, and whose data it used."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from foldwise.document.blocks import (
+    MAX_UNFOLDED,
+    Block,
+    BulletList,
+    Cell,
+    Paragraph,
+    Section,
+    Table,
+    bullets,
+    count_cell,
+    table_from_columns,
+    text_cells,
+)
+from foldwise.document.view import View
+from foldwise.formatting import count, format_parameters, join_names, shareable, shell_command
+from foldwise.results.records import DatasetRecord, ModelRecord
+
+if TYPE_CHECKING:
+    from foldwise.results.stored import StoredResults
+
+_CREDITS = {
+    "description": "",
+    "reconstruction": "",
+    "note": "",
+    "credit": "Credit: ",
+    "source": "Source: ",
+    "licence": "Licence: ",
+}
+
+
+def _changed_options(results: StoredResults) -> dict[str, Any]:
+    """Return the options that differ from those that the models were fitted under."""
+    folder, now = results.contents.folders[0], results.settings
+    changed: dict[str, Any] = {}
+    for task, metric in now.metrics.items():
+        if metric != folder.settings.metrics.get(task, metric):
+            changed["metric"] = metric
+    for key in ("alpha", "control", "rope", "time_budget"):
+        if getattr(now, key) != getattr(folder.settings, key):
+            changed[key] = getattr(now, key)
+    for name, record in results.datasets.items():
+        if record.costs is not None and record.costs != folder.datasets.get(name, record).costs:
+            changed["costs"] = json.dumps(_cost_mapping(record), ensure_ascii=False)
+    return changed
+
+
+def _cost_mapping(record: DatasetRecord) -> dict[str, dict[str, float]]:
+    """Return the costs as a study file gives them, without the defaults: 0 if correct and 1 if wrong."""
+    rows = {
+        actual: {
+            predicted: cost
+            for predicted, cost in zip(record.classes, row, strict=True)
+            if cost != (0 if actual == predicted else 1)
+        }
+        for actual, row in zip(record.classes, record.costs or (), strict=True)
+    }
+    return {actual: row for actual, row in rows.items() if row}
+
+
+def rebuilt_note(results: StoredResults) -> list[str]:
+    """Return a note that names the options changed since fitting, or none if there are none."""
+    if not (changed := _changed_options(results)):
+        return []
+    choices = join_names(
+        ["other costs" if key == "costs" else f"{key}={value}" for key, value in changed.items()]
+    )
+    return [
+        f"Rebuilt from stored predictions with {choices}. Nothing was refitted: tuned settings and "
+        "thresholds stay as fitted, and summary.csv and scores.csv keep the study's own choices."
+    ]
+
+
+def provenance_blocks(view: View, results: StoredResults) -> list[Block]:
+    """Return the tables of data sets and models, the credits, and how to repeat the study."""
+    records = [record for record in results.datasets.values() if not record.variant]
+    models = list(results.models.values())
+    credits = [credit for record in records if (credit := _credit(record))]
+    return [
+        Section("Data", [_datasets_table(records), *bullets(credits, "note", "Credits")]),
+        Section("Models", [_models_table(view, models)], folded=True if len(models) > MAX_UNFOLDED else None),
+        Section("To repeat the study", _repeat_blocks(results, records)),
+    ]
+
+
+def _datasets_table(records: list[DatasetRecord]) -> Table:
+    columns = {
+        "Data set": [Cell(record.name) for record in records],
+        "Rows": [count_cell(record.rows) for record in records],
+        "Inputs": [count_cell(record.inputs) for record in records],
+        "Classes": [count_cell(len(record.classes)) for record in records],
+        "Positive": [Cell(record.positive or "") for record in records],
+        "Resampling": [Cell(record.resampling.get("description", "")) for record in records],
+    }
+    return table_from_columns("datasets", "The data sets, and how each was split.", columns)
+
+
+def _credit(record: DatasetRecord) -> str:
+    about = {
+        key: shareable(str(record.about[key])).strip().rstrip(".")
+        for key in _CREDITS
+        if record.about.get(key)
+    }
+    facts = ". ".join(_CREDITS[key] + text for key, text in about.items())
+    return f"{record.name}: {facts}." if facts else ""
+
+
+def _models_table(view: View, models: list[ModelRecord]) -> Table:
+    classes = [
+        dict.fromkeys(path.rpartition(".")[2] for path in model.estimator.values()) for model in models
+    ]
+    columns = {
+        "Model": [view.model_cell(model.name) for model in models],
+        "Estimator": [Cell(", ".join(names)) for names in classes],
+        "Settings": [Cell(shareable(_settings(model))) for model in models],
+        **{
+            step.capitalize(): [Cell(model.preparation.get(step, "")) for model in models]
+            for step in ("impute", "encode", "scale")
+        },
+    }
+    return table_from_columns(
+        "models", "The models. Settings that are not listed are the estimator's defaults.", columns
+    )
+
+
+def _settings(model: ModelRecord) -> str:
+    parts = [", ".join(f"{name}={value}" for name, value in model.params.items() if name not in model.tune)]
+    parts += [f"{name} tuned over {values}" for name, values in model.tune.items()]
+    if model.decide is not None:
+        parts.append(
+            f"decide: {format_parameters(model.decide) if isinstance(model.decide, dict) else model.decide}"
+        )
+    return "; ".join(filter(None, parts))
+
+
+def _repeat_blocks(results: StoredResults, records: list[DatasetRecord]) -> list[Block]:
+    folders, manifest = results.contents.folders, results.manifest
+    names = [folder.path.resolve().name for folder in folders]
+    commands = [shell_command(["foldwise", f"{name}/study.yaml"]) for name in names]
+    choices = [f"{key}={value}" for key, value in _changed_options(results).items()]
+    if choices or len(folders) > 1:
+        commands.append(
+            shell_command(["foldwise", "report" if len(folders) == 1 else "compare", *names, *choices])
+        )
+    rows = [text_cells(record.name, record.fingerprint, record.splits_fingerprint) for record in records]
+    fingerprints = Table(
+        "",
+        "Equal fingerprints mean equal rows and equal splits.",
+        text_cells("Data set", "Data", "Splits"),
+        rows,
+    )
+    blocks: list[Block] = [
+        Paragraph("\n".join(commands), "code"),
+        BulletList(_environment(manifest, results.settings.seed), "note"),
+    ]
+    for name, folder in zip(names, folders, strict=True):
+        if (study := folder.path / "study.yaml").is_file() and not study.is_symlink():
+            text = shareable(study.read_text(encoding="utf-8", errors="replace"))
+            subtitle = name if len(folders) > 1 else ""
+            blocks.append(Section("study.yaml", [Paragraph(text, "code")], folded=True, subtitle=subtitle))
+    return [*blocks, Section("Fingerprints", [fingerprints], folded=True)]
+
+
+def _environment(manifest: Mapping[str, Any], seed: int) -> list[str]:
+    lines = [f"Seed: {seed}."]
+    if versions := manifest.get("versions"):
+        lines.append(f"Versions: {', '.join(f'{name} {version}' for name, version in versions.items())}.")
+    if (machine := manifest.get("machine")) and "platform" in machine:
+        lines.append(f"Machine: {machine['platform']}, {count(machine.get('cores', 1), 'core')}.")
+    if fits := manifest.get("fits"):
+        lines.append(f"Fits: {', '.join(f'{number:,} {kind}' for kind, number in fits.items())}.")
+    return lines
