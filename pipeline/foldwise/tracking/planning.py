@@ -61,7 +61,10 @@ def plan_study(results: StoredResults) -> StudyPlan:
     """Return the plans of the models' runs, complete with their series and files."""
     with _reading(results):
         runs, scores = _plan_runs(results), results.scores
-        for (dataset, model), rows in scores.groupby(["dataset", "model"], sort=False).indices.items():
+        rows_by_run = scores.groupby(["dataset", "model"], sort=False).indices
+        # Without columns of text, since `take` can copy the whole of one for each run.
+        scores = scores[["repeat", "fold", "metric", "value"]].astype({"metric": "category"})
+        for (dataset, model), rows in rows_by_run.items():
             run = runs[dataset, model]
             runs[dataset, model] = _with_split_scores(run, results, dataset, model, scores.take(rows))
         return StudyPlan(_study_key(results, runs.values()), runs)
