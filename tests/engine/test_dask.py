@@ -41,10 +41,11 @@ def cluster(tmp_path):
         return processes[-1]
 
     start("scheduler", "--port", str(port))
-    yield (
-        address,
-        lambda **environment: start("worker", address, "--nthreads", "1", "--no-nanny", **environment),
-    )
+
+    def start_worker(nanny="--no-nanny", **environment):
+        return start("worker", address, "--nthreads", "1", nanny, **environment)
+
+    yield address, start_worker
     for process in processes:
         process.kill()
         process.wait()
@@ -82,7 +83,7 @@ tracking: {{enabled: false}}
 
 def test_helpers_travel_and_a_killed_client_leaves_nothing_running(cluster, tmp_path):
     address, start_worker = cluster
-    start_worker()
+    start_worker("--nanny")  # Dask's default, which makes the worker a daemon process
     log = tmp_path / "fits.log"
     Path("my_helper.py").write_text((ROOT / "tests/faulty.py").read_text())
     Path("machine1/my_helper.py").write_text("raise RuntimeError('an old copy')")
