@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from foldwise.data.files import load_file
+from foldwise.data.build import load_file
 from foldwise.limits import Limits
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from foldwise.data.registry import load_registry
+from foldwise.data.catalog.registry import load_registry
 from foldwise.yamlfile import dump_yaml
 
 

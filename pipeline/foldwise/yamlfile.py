@@ -1,4 +1,4 @@
-"""YAML as people mean it: `yes`, `010` and `2024-01-01` stay text, `1e-3` is a number."""
+"""Reading and writing YAML as people mean it: `yes`, `010` and `2024-01-01` stay text; `1e-3` is a number."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from typing import Any, ClassVar
 
 import yaml
 
+from foldwise.decoding import decode
 from foldwise.errors import InputError
 from foldwise.limits import Limits
 
 SWITCH_WORDS = ("yes", "no", "on", "off")  # true and false in older YAML, and text here
-_Base: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_BaseLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TAG = "tag:yaml.org,2002:"
 _SCALARS = {
     "null": r"~|null|Null|NULL|",
@@ -22,7 +23,8 @@ _SCALARS = {
     r"|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)",
     "merge": r"<<",
 }
-_PASTED = (
+# YAML would take a no-break space for part of a key, and its own error for a fence does not name the cause.
+_PASTE_ARTEFACTS = (
     (re.compile(r"^```", re.MULTILINE), "``` is a code fence, which is not part of YAML. Remove such lines"),
     (
         re.compile(r"^( *|-|\w+:)\xa0", re.MULTILINE),
@@ -31,14 +33,16 @@ _PASTED = (
 )
 
 
-class _Slip(Exception):
+class _MisreadError(Exception):
     """Text that YAML would accept, but not as it was meant."""
 
     def __init__(self, key: yaml.Node, problem: str) -> None:
         super().__init__(f"line {key.start_mark.line + 1}: {problem}.")
 
 
-class _Loader(_Base):
+class _Loader(_BaseLoader):
+    """A safe loader with our scalar rules, which refuses a repeated key and a forgotten space in `{a:1}`."""
+
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
@@ -46,10 +50,12 @@ class _Loader(_Base):
         for key, value in node.value:
             if isinstance(key, yaml.ScalarNode) and key.tag != _TAG + "merge":
                 if key.value in seen:
-                    raise _Slip(key, f"the key {key.value!r} is given twice. Keep one")
+                    raise _MisreadError(key, f"the key {key.value!r} is given twice. Keep one")
                 has_no_value = node.flow_style and value.value == "" and not (key.style or value.style)
                 if has_no_value and (pair := re.fullmatch(r"(\w+) ?[:=] ?(.+)", key.value)):
-                    raise _Slip(key, f"{key.value!r} is a key without a value. Write {pair[1]}: {pair[2]}")
+                    raise _MisreadError(
+                        key, f"{key.value!r} is a key without a value. Write {pair[1]}: {pair[2]}"
+                    )
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
@@ -65,12 +71,13 @@ for _name, _pattern in _SCALARS.items():
 
 
 def read_yaml(path: Path, limits: Limits | None = None) -> Any:
+    """Return the content of a YAML file, or raise an InputError that names the line and the cause."""
     try:
         raw = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    text = _decode(raw)
-    for pattern, problem in _PASTED:
+    text, _ = decode(raw, str(path))
+    for pattern, problem in _PASTE_ARTEFACTS:
         if found := pattern.search(text):
             line = text.count("\n", 0, found.start()) + 1
             raise InputError(f"{path}, line {line}: {problem}.")
@@ -78,13 +85,14 @@ def read_yaml(path: Path, limits: Limits | None = None) -> Any:
 
 
 def parse_yaml(text: str, where: str, limits: Limits | None = None) -> Any:
+    """Return the content of YAML `text`, within the limits on its size. `where` starts any message."""
     try:
         _check_size(text, where, limits or Limits())
         return yaml.load(text, _Loader)
     except InputError:
         raise
-    except _Slip as slip:
-        raise InputError(f"{where}, {slip}") from None
+    except _MisreadError as error:
+        raise InputError(f"{where}, {error}") from None
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):  # the parser's own limit, met while it looks ahead
             raise _too_deep(where, limits or Limits()) from None
@@ -98,16 +106,8 @@ def parse_yaml(text: str, where: str, limits: Limits | None = None) -> Any:
 
 
 def dump_yaml(value: Any) -> str:
+    """Return `value` as YAML that `parse_yaml` reads back unchanged, in its own key order."""
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
-
-
-def _decode(raw: bytes) -> str:
-    if raw[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        return raw.decode("utf-16", errors="replace")
-    try:
-        return raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
 
 
 def _too_deep(where: str, limits: Limits) -> InputError:
@@ -118,7 +118,7 @@ def _too_deep(where: str, limits: Limits) -> InputError:
 
 
 def _check_size(text: str, where: str, limits: Limits) -> None:
-    """Walk the parser's events, which needs no recursion and expands no alias."""
+    """Refuse YAML that is too deep or too large. It walks the parser's events, so no alias is expanded."""
     sizes: dict[str, int] = {}
     open_nodes: list[tuple[str | None, int]] = []
     total = 0

@@ -8,9 +8,10 @@ from scipy import sparse
 from sklearn import datasets
 
 from files_support import load_columns, said
+from foldwise.data.build import from_arrays
+from foldwise.data.catalog.registry import Unavailable, load_registry
+from foldwise.data.catalog.sources import load_named
 from foldwise.data.checks import check_dataset
-from foldwise.data.memory import from_arrays
-from foldwise.data.registry import Unavailable, load_registry
 from foldwise.limits import Limits
 
 SUSPICIONS = {"id", "undeclared_group", "leak"}
@@ -95,7 +96,7 @@ def test_no_registry_set_raises_a_suspicion(benchmark_data):
     registry, found = load_registry(None, Limits()), {}
     for name in registry.names:
         with contextlib.suppress(Unavailable):
-            found[name] = suspicions(registry.dataset(name, {}))
+            found[name] = suspicions(load_named(registry, name, {}))
     assert len(found) > 40
     assert {name: codes for name, codes in found.items() if codes} == {}
 
@@ -119,6 +120,6 @@ def test_duplicates_are_counted_as_pandas_counts_them(container):
 def test_labels_and_levels_that_differ_only_in_spelling():
     dataset = load_columns(city=["New York", "new  york", "Oslo"], y=["Ill", "ill", "well"])
     notices = check_dataset(dataset)
-    assert "'Ill', 'ill' differ" in said(notices, "label_spelling")
-    assert "'New York', 'new  york'" in said(notices, "level_spelling")
+    assert "'Ill' and 'ill' differ" in said(notices, "label_spelling")
+    assert "'New York' and 'new  york'" in said(notices, "level_spelling")
     assert said(check_dataset(from_arrays("d", [[1], [2]], ["a", "a "])), "label_spelling")

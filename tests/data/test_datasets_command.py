@@ -1,4 +1,5 @@
 import re
+import time
 
 import pytest
 
@@ -11,6 +12,7 @@ TABLE = b"dose,ward,outcome\n1.5,a,ill\n2.5,b,well\n3.5,a,well\n"
 
 @pytest.fixture(autouse=True)
 def downloads(monkeypatch, tmp_path):
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)  # between attempts to download
     return isolate(monkeypatch, tmp_path)[1]
 
 
@@ -52,7 +54,7 @@ def test_the_benchmark_folder_puts_everything_at_hand(run, benchmark_data, monke
 
 def test_show_describes_the_data(run):
     printed = run("show", "wdbc")
-    assert "benign (357), malignant (212)" in printed and "positive malignant" in printed
+    assert "benign (357) and malignant (212)" in printed and "positive malignant" in printed
     assert "569 rows, 30 inputs, 2 classes" in printed and "Wolberg" in printed
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import sparse, stats
 
+from foldwise.data.catalog.generators import generate
 from foldwise.data.dataset import Column
-from foldwise.data.generators import generate
 from foldwise.data.noise import add_noise, parse_noise, with_noise_attributes
 from foldwise.errors import InputError
 
@@ -80,10 +80,10 @@ def test_the_users_frame_gets_the_same_noise(dataset):
     [
         (None, "say how many"),
         ([], "say how many"),
-        ({"count": 0}, "say how many"),
+        ({"count": 0}, "count is 0. Give the number of attributes"),
         ({"count": 101}, "limits.encoded_columns"),
         ({"count": 1, "kind": "unifrom"}, "Did you mean 'uniform'"),
-        ({"count": 1, "low": 2}, "unknown key 'low'"),
+        ({"count": 1, "low": 2}, "normal noise has no low"),
         ({"count": 1, "kind": "integers", "low": 0.5}, "two rising whole numbers"),
         ({"count": 1, "kind": "uniform", "low": 2}, "two rising numbers"),
         ({"count": 1, "kind": "categories", "high": 10**6}, "more than 1,000 categories"),

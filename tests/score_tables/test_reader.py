@@ -80,7 +80,7 @@ def test_metric_picks_a_column_or_rows(read):
     for text in (by_column, by_row):
         table = read(text, metric="error")
         assert (table.values.loc["x"].tolist(), table.higher_is_better) == ([0.2, 0.4], False)
-        with pytest.raises(InputError, match="several metrics: 'f1', 'error'"):
+        with pytest.raises(InputError, match="several metrics: 'f1' and 'error'"):
             read(text)
         with pytest.raises(InputError, match="Did you mean 'error'"):
             read(text, metric="eror")

@@ -1,35 +1,40 @@
-"""From tables and an entry to a Dataset."""
+"""Building a Dataset from files, tables, a DataFrame or arrays.
+
+Files and DataFrames become tables, in which the entry names the target and the other special columns.
+Arrays come with those already apart. Both ways end in `_assemble`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from foldwise.data.columns.inputs import InputContext, Inputs, inputs_from_array, read_inputs
+from foldwise.data.columns.per_row import ROW_COLUMNS, GivenSplits, RowColumn, read_folds
+from foldwise.data.columns.target import Target, check_target, choose_positive, read_exact_target, read_target
 from foldwise.data.dataset import Dataset, Notice, Task
 from foldwise.data.entry import Entry, parse_entry
-from foldwise.data.inputs import Reading, read_inputs
-from foldwise.data.reconcile import reconcile
-from foldwise.data.structure import GivenSplits, read_folds, read_groups, read_time
-from foldwise.data.table import Table, stack, table_from_frame, with_dense_columns
-from foldwise.data.target import Target, check_target, choose_positive, read_target
-from foldwise.errors import InputError
+from foldwise.data.readers.files import c45_test_file, load_table, resolve_path, without_compression
+from foldwise.data.stacking import stack_tables
+from foldwise.data.table import Table, check_distinct_names, table_from_frame, with_dense_columns
+from foldwise.errors import InputError, check_keys
+from foldwise.formatting import count
 from foldwise.limits import Limits
-from foldwise.text import count
 
 Tables: TypeAlias = Table | pd.DataFrame | Sequence[Table | pd.DataFrame]
 
 
 @dataclass(frozen=True)
 class Roles:
-    """The entry's columns, by the names that the table has for them."""
+    """The columns that an entry names, spelled as the table spells them."""
 
     target: str
-    group: str | None
-    time: str | None
+    per_row: dict[RowColumn, str]
     fold_column: str | None
     numeric: frozenset[str]
     categorical: frozenset[str]
@@ -37,63 +42,172 @@ class Roles:
 
     @property
     def special(self) -> set[str]:
-        return {name for name in (self.target, self.group, self.time, self.fold_column) if name is not None}
+        """The columns that have another use than being an input."""
+        return {name for name in (self.target, *self.per_row.values(), self.fold_column) if name}
+
+    @property
+    def label_columns(self) -> set[str]:
+        """The columns, besides the target, whose values must keep their spelling: 007 is not 7."""
+        per_row = [name for column, name in self.per_row.items() if column.holds_labels]
+        return {name for name in (*per_row, self.fold_column, *self.categorical) if name}
+
+
+def load_file(entry: Mapping[str, Any] | Entry, base: Path, limits: Limits) -> Dataset:
+    """Read the files of `entry`, whose paths are relative to `base`. The name defaults to the file's stem."""
+    entry = parse_entry(entry)
+    if not entry.path:
+        raise InputError(
+            f"Data set {entry.name or 'entry'!r}: path is missing. Name the file that holds the data."
+        )
+    train, test = ([resolve_path(path, base) for path in paths] for paths in (entry.path, entry.test_path))
+    entry = entry.model_copy(update={"name": entry.name or without_compression(train[0]).stem})
+    per_row = [getattr(entry, column.key) for column in ROW_COLUMNS if column.holds_labels]
+    label_columns = [name for name in (entry.target, *per_row, entry.fold_column, *entry.categorical) if name]
+    tables: dict[Path, Table] = {}
+
+    def read(path: Path) -> Table:
+        if path.resolve() not in tables:
+            tables[path.resolve()] = load_table(path, entry.options, limits, entry.target, label_columns)
+        return tables[path.resolve()]
+
+    notices = []
+    splits_are_given = bool(test or entry.fold_column)
+    if len(train) == 1 and not splits_are_given and (found := c45_test_file(train[0], read(train[0]))):
+        test = [found]
+        notices.append(Notice("note", "test_file", f"{found.name} is the test set, as is usual in C4.5."))
+    dataset = build_dataset(entry, [read(path) for path in train], [read(path) for path in test], limits)
+    source = ", ".join(dict.fromkeys(path.name for path in (*train, *test)))
+    return replace(dataset, notices=(*notices, *dataset.notices), about={"source": source, **dataset.about})
 
 
 def build_dataset(
     entry: Mapping[str, Any] | Entry, train: Tables, test: Tables = (), limits: Limits | None = None
 ) -> Dataset:
-    """A Dataset from one or more tables or DataFrames.
+    """Build a Dataset from one or more tables or DataFrames. The entry's paths are not read.
 
-    Without `test`, the tables of `train` are stacked. With it they pair up, each pair a given split; a
-    single table on one side is paired with each on the other. The entry's paths are not read.
+    Without `test`, the tables of `train` are stacked. With it they pair up, and each pair is a given split;
+    a single table on one side is paired with each on the other.
     """
-    entry = parse_entry(entry)
-    where = f"Data set {entry.name or 'data'!r}"
-    tables, pairs = _arrange(train, test, where)
-    roles = find_roles(tables[0], entry)
-    tables = [_without_dropped(table, roles) for table in tables]
-    spelled = roles.categorical | {name for name in (roles.group, roles.fold_column) if name}
-    table = stack(reconcile(tables, roles.target, spelled, entry.options))
-    target = read_target(table, roles.target, entry, _declared_task(table, roles))
-    notices = [*table.notices, *_target_notices(table, roles.target, entry, target)]
-    y = target.y[target.present]
-    check_target(table.source, roles.target, target, y)
-    if len(y) < table.rows:
-        table = table.take(np.flatnonzero(target.present))
-    given, training = _given_splits(table, pairs)
-    positive, said = choose_positive(where, target.classes, y[training], entry.positive)
-    reading = Reading(table, entry.options, training, roles.numeric, roles.categorical)
-    special = roles.special
-    X, columns, remarks = read_inputs(
-        reading, [n for n in table.columns if n not in special], limits or Limits()
+    return _from_tables(parse_entry(entry), train, test, limits or Limits())[0]
+
+
+def from_frame(
+    frame: pd.DataFrame, entry: Mapping[str, Any] | Entry, limits: Limits | None = None
+) -> Dataset:
+    """Build a Dataset from a DataFrame that holds the target too, as if it were a file with that entry."""
+    dataset, roles, has_target = _from_tables(parse_entry(entry), frame, (), limits or Limits())
+    unused = roles.special | roles.drop
+    inputs = frame.loc[:, [str(name) not in unused for name in frame.columns]]
+    return replace(dataset, frame=inputs if has_target.all() else inputs[has_target])
+
+
+def from_arrays(
+    name: str,
+    X: Any,
+    y: Any,
+    *,
+    task: str | None = None,
+    positive: object = None,
+    limits: Limits | None = None,
+    **per_row: Any,
+) -> Dataset:
+    """Build a Dataset from what scikit-learn would take. Rows are matched by position, and none is dropped.
+
+    `per_row` holds further arrays under the `field` of their `RowColumn`: `groups` and `time`. If `X` is a
+    DataFrame, these and `y` may also name columns of it.
+    """
+    entry = parse_entry({"name": name, "task": task, "positive": positive})
+    where = _where(entry)
+    check_keys(per_row, [column.field for column in ROW_COLUMNS], where)
+    if y is None:
+        raise InputError(f"{where}: y is None. Give the value to predict for each row.")
+    given = {"y": y} | {key: values for key, values in per_row.items() if values is not None}
+    X, given = _split_off_columns(X, given, where)
+    inputs = inputs_from_array(X, where, limits or Limits())
+    series = {key: _as_series(values, key, X, inputs.X.shape[0], where) for key, values in given.items()}
+    table = table_from_frame(pd.DataFrame(series), where)
+    target = read_exact_target(series["y"], table, entry)
+    check_target(where, target)
+    columns = {column: column.field for column in ROW_COLUMNS if column.field in series}
+    return replace(
+        _assemble(entry, target, inputs, table, columns),
+        frame=X if isinstance(X, pd.DataFrame) else None,
+        about={column.key: str(series[column.field].name or column.key) for column in columns},
     )
-    if not columns:
-        reasons = "".join(f" {remark.message}" for remark in remarks)
-        raise InputError(f"{table.source}: no column is left as an input.{reasons} {table.listing()}")
-    if roles.fold_column:
-        given, about_folds = read_folds(table, roles.fold_column, entry.options)
-        remarks += about_folds
+
+
+def _assemble(
+    entry: Entry,
+    target: Target,
+    inputs: Inputs,
+    table: Table,
+    per_row: Mapping[RowColumn, str],
+    training: slice = slice(None),
+) -> Dataset:
+    """Join the target and the inputs with the `per_row` columns of `table`, and choose the positive class."""
+    positive, notices = choose_positive(_where(entry), target.classes, target.y[training], entry.positive)
+    row_values: dict[str, Any] = {
+        column.field: column.read(table, name, entry.options) for column, name in per_row.items()
+    }
     return Dataset(
         name=entry.name or "data",
         task=target.task,
-        X=X,
-        y=y,
-        columns=columns,
-        target=roles.target,
+        X=inputs.X,
+        y=target.y,
+        **row_values,
+        columns=inputs.columns,
+        target=target.name,
         classes=target.classes,
         label_type=target.label_type,
         positive=positive,
-        groups=read_groups(table, roles.group, entry.options) if roles.group else None,
-        time=read_time(table, roles.time, entry.options) if roles.time else None,
-        given_splits=given,
-        notices=(*notices, *said, *remarks),
-        about={key: getattr(roles, key) for key in ("group", "time", "fold_column") if getattr(roles, key)},
+        notices=(*table.notices, *target.notices, *notices, *inputs.notices),
+        about={column.key: name for column, name in per_row.items()},
     )
 
 
-def _arrange(train: Tables, test: Tables, where: str) -> tuple[list[Table], list[tuple[int, int]]]:
-    """The distinct tables, training ones first, and the positions of each pair."""
+def _where(entry: Entry) -> str:
+    return f"Data set {entry.name or 'data'!r}"
+
+
+# Tables
+
+
+def _from_tables(
+    entry: Entry, train: Tables, test: Tables, limits: Limits
+) -> tuple[Dataset, Roles, np.ndarray]:
+    """Return the Dataset, the roles of the tables' columns, and a mask of their rows that were kept."""
+    tables, pairs = _pair_tables(train, test, _where(entry))
+    roles = _find_roles(tables[0], entry)
+    tables = [_drop_columns(table, roles) for table in tables]
+    table = stack_tables(tables, roles.target, roles.label_columns, entry.options)
+
+    target = read_target(table, roles.target, entry, _declared_task(table, roles))
+    has_target = target.present
+    table = table.with_notices(*_target_notices(table, entry, target))
+    if not has_target.all():
+        table, target = table.take(np.flatnonzero(has_target)), target.without_missing()
+    check_target(table.source, target)
+
+    splits, training = _splits_from_pairs(table, pairs)
+    context = InputContext(table, entry.options, training, roles.numeric, roles.categorical)
+    special = roles.special
+    inputs = read_inputs(context, [name for name in table.columns if name not in special], limits)
+    if not inputs.columns:
+        reasons = "".join(f" {notice.message}" for notice in inputs.notices)
+        raise InputError(
+            f"{table.source}: no column is left as an input.{reasons} {table.describe_columns()}"
+        )
+
+    dataset = _assemble(entry, target, inputs, table, roles.per_row, training)
+    if roles.fold_column:
+        splits, notices = read_folds(table, roles.fold_column, entry.options)
+        about = dataset.about | {"fold_column": roles.fold_column}
+        dataset = replace(dataset, notices=(*dataset.notices, *notices), about=about)
+    return replace(dataset, given_splits=splits), roles, has_target
+
+
+def _pair_tables(train: Tables, test: Tables, where: str) -> tuple[list[Table], list[tuple[int, int]]]:
+    """Return the distinct tables, training ones first, and the positions of each (train, test) pair."""
     trains, tests = (
         [side] if isinstance(side, Table | pd.DataFrame) else list(side) for side in (train, test)
     )
@@ -103,7 +217,9 @@ def _arrange(train: Tables, test: Tables, where: str) -> tuple[list[Table], list
         )
     distinct = {id(table): table for table in (*trains, *tests)}
     position = {key: number for number, key in enumerate(distinct)}
-    tables = [t if isinstance(t, Table) else table_from_frame(t, where) for t in distinct.values()]
+    tables = [
+        table if isinstance(table, Table) else table_from_frame(table, where) for table in distinct.values()
+    ]
     pairs = [
         (position[id(trains[i % len(trains)])], position[id(tests[i % len(tests)])])
         for i in range(max(len(trains), len(tests)) if tests else 0)
@@ -113,20 +229,28 @@ def _arrange(train: Tables, test: Tables, where: str) -> tuple[list[Table], list
     return tables, pairs
 
 
-def find_roles(table: Table, entry: Entry) -> Roles:
+def _find_roles(table: Table, entry: Entry) -> Roles:
+    """Look up the columns that the entry names. Where it names none, the file's format may."""
     target = entry.target or table.target
-    if target is None:
-        raise InputError(f"{table.source}: name the column to predict, with target=COLUMN. {table.listing()}")
-    group = entry.group or (None if table.group in entry.drop else table.group)
-    named = {"target": target, "group": group, "time": entry.time, "fold_column": entry.fold_column}
-    found: dict[str, Any] = {key: name and table.find(name, key) for key, name in named.items()}
-    for key in ("numeric", "categorical", "drop"):
-        found[key] = frozenset(table.find(name, key) for name in getattr(entry, key))
-    roles = Roles(**found)
-    if roles.target in {roles.group, roles.time, roles.fold_column, *roles.drop}:
+    if not target:
         raise InputError(
-            f"{table.source}: {roles.target!r} is the target, so it cannot also be dropped, or be the group, "
-            "the time or the fold column."
+            f"{table.source}: name the column to predict, with target=COLUMN. {table.describe_columns()}"
+        )
+    defaults = {key: name for key, name in table.row_columns.items() if name not in entry.drop}
+    per_row = {column: getattr(entry, column.key) or defaults.get(column.key) for column in ROW_COLUMNS}
+    roles = Roles(
+        target=table.find(target, "target"),
+        per_row={column: table.find(name, column.key) for column, name in per_row.items() if name},
+        fold_column=table.find(entry.fold_column, "fold_column") if entry.fold_column else None,
+        numeric=frozenset(table.find(name, "numeric") for name in entry.numeric),
+        categorical=frozenset(table.find(name, "categorical") for name in entry.categorical),
+        drop=frozenset(table.find(name, "drop") for name in entry.drop),
+    )
+    if roles.target in {*roles.per_row.values(), roles.fold_column, *roles.drop}:
+        others = ", ".join(f"the {column.key}" for column in ROW_COLUMNS)
+        raise InputError(
+            f"{table.source}: {roles.target!r} is the target, so it cannot also be dropped, or be {others} "
+            "or the fold column."
         )
     if both := roles.numeric & roles.categorical:
         raise InputError(
@@ -135,7 +259,7 @@ def find_roles(table: Table, entry: Entry) -> Roles:
     return roles
 
 
-def _without_dropped(table: Table, roles: Roles) -> Table:
+def _drop_columns(table: Table, roles: Roles) -> Table:
     table = with_dense_columns(table, roles.special | roles.drop | roles.categorical)
     dropped = {table.lookup(name) for name in roles.drop - roles.special}
     return replace(
@@ -144,27 +268,28 @@ def _without_dropped(table: Table, roles: Roles) -> Table:
 
 
 def _declared_task(table: Table, roles: Roles) -> Task | None:
+    """Return the task that follows from the target being declared numeric or categorical, if it is."""
     if roles.target in roles.numeric:
         return "regression"
     return "classification" if roles.target in roles.categorical | table.categorical else None
 
 
-def _target_notices(table: Table, name: str, entry: Entry, target: Target) -> list[Notice]:
-    notices = []
+def _target_notices(table: Table, entry: Entry, target: Target) -> list[Notice]:
+    name, notices = target.name, []
     if entry.target is None:
-        message = f"The target is {name!r}, as is the custom in this format. Set target to choose another."
+        message = f"The target is {name!r}, as is usual in this format. Set target to choose another."
         notices.append(Notice("note", "target", message))
-    if absent := int((~target.present).sum()):
+    if missing := int((~target.present).sum()):
         row = int(np.argmin(target.present))
         written = table.cell(name, row)
-        first = table.place(row) + (f", which has {written!r}" if written else "")
-        message = f"Dropped {count(absent, 'row')} without a value for {name!r} (the first: {first})."
-        notices.append(Notice("warning" if 10 * absent > table.rows else "note", "missing_target", message))
-    return [*notices, *target.notices]
+        first = table.locate(row) + (f", which has {written!r}" if written else "")
+        message = f"Dropped {count(missing, 'row')} without a value for {name!r} (the first: {first})."
+        notices.append(Notice("warning" if 10 * missing > table.rows else "note", "missing_target", message))
+    return notices
 
 
-def _given_splits(table: Table, pairs: Sequence[tuple[int, int]]) -> tuple[GivenSplits, slice]:
-    """The splits, and the rows of the training tables."""
+def _splits_from_pairs(table: Table, pairs: Sequence[tuple[int, int]]) -> tuple[GivenSplits, slice]:
+    """Return the rows of each pair in the stacked `table`, and the rows of all its training tables."""
     if not pairs or table.part_of is None:
         return (), slice(None)
     rows = [np.flatnonzero(table.part_of == part) for part in range(len(table.parts))]
@@ -173,3 +298,54 @@ def _given_splits(table: Table, pairs: Sequence[tuple[int, int]]) -> tuple[Given
             raise InputError(f"{source}: no row has a target, so it cannot be used to train or to test.")
     last = max(train for train, _ in pairs)
     return tuple((rows[train], rows[test]) for train, test in pairs), slice(int(rows[last][-1]) + 1)
+
+
+# Arrays
+
+
+def _split_off_columns(X: Any, given: dict[str, Any], where: str) -> tuple[Any, dict[str, Any]]:
+    """Return `X` without the columns that `given` refers to, and `given` with names replaced by columns."""
+    if not isinstance(X, pd.DataFrame):
+        if hasattr(X, "to_pandas"):  # Polars and Arrow
+            return _split_off_columns(X.to_pandas(), given, where)
+        return X, given
+    check_distinct_names([str(name) for name in X.columns], where)
+    given, used = dict(given), set()
+    for key, value in given.items():
+        if isinstance(value, str):
+            if value not in X.columns:
+                raise InputError(
+                    f"{where}: X has no column {value!r} for {key}. It has {list(X.columns)[:25]}."
+                )
+            given[key] = X[value]
+            used.add(value)
+        elif key != "y" and isinstance(value, pd.Series) and value.name in X and X[value.name].equals(value):
+            used.add(value.name)
+    return (X.drop(columns=list(used)) if used else X), given
+
+
+def _as_series(values: Any, key: str, X: Any, rows: int, where: str) -> pd.Series:
+    """Return `values` as a Series indexed by position, after checking that they match the rows of `X`."""
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    if not isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        array = np.array(values, dtype=object) if isinstance(values, list | tuple) else np.asarray(values)
+        if array.ndim != 1 and array.shape[1:] != (1,):
+            raise InputError(f"{where}: {key} has shape {array.shape}. Give one value for each row.")
+        values = pd.Series(array.ravel()).infer_objects()
+    elif (
+        isinstance(values, pd.Series) and isinstance(X, pd.DataFrame) and _is_shuffled(values.index, X.index)
+    ):
+        raise InputError(
+            f"{where}: {key} has the index of X in another order, and rows are matched by position. "
+            f"Pass {key}.loc[X.index], or {key}.to_numpy() if the positions are right."
+        )
+    if len(values) != rows:
+        raise InputError(
+            f"{where}: X has {count(rows, 'row')} but {key} has {len(values):,}. They must agree."
+        )
+    return pd.Series(values).reset_index(drop=True)
+
+
+def _is_shuffled(index: pd.Index, other: pd.Index) -> bool:
+    return len(index) == len(other) and not index.equals(other) and bool(index.isin(other).all())

@@ -1,17 +1,29 @@
-"""A data set entry, as written in a study file or a registry, checked and typed."""
+"""The keys of a data set's entry, as written in a study file or a registry, checked and typed."""
 
 from __future__ import annotations
 
 import codecs
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    StrictBool,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from foldwise.errors import InputError, check_choice, check_keys
+from foldwise.validation import AnySpec, Integer, Spec, expects, validate
 
 FORMATS = ("csv", "excel", "parquet", "arff", "svmlight", "c45")
 WHITESPACE = "whitespace"
+OTHER_MARK = {".": ",", ",": "."}  # the thousands separator that goes with a decimal mark, and the reverse
 _SEPARATOR_NAMES = {
     "comma": ",",
     "semicolon": ";",
@@ -20,132 +32,160 @@ _SEPARATOR_NAMES = {
     "space": WHITESPACE,
     " ": WHITESPACE,
 }
-_MARK_NAMES = {"point": ".", "comma": ","}
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """How to read a file. What is left unset is worked out from the file."""
-
-    format: str | None = None
-    sheet: str | None = None  # a name, or a position from 1
-    separator: str | None = None  # one character, or WHITESPACE
-    decimal: str | None = None
-    thousands: str | None = None
-    encoding: str | None = None
-    header: bool | int | None = None  # whether there is one, or its line from 1
-    columns: tuple[str, ...] = ()  # names for a file without a header
-    footer: int = 0  # rows to ignore at the end
-    missing: tuple[str, ...] = ()  # marks for a missing value, besides the usual ones
-    not_missing: tuple[str, ...] = ()  # usual marks that are values here
-    date_order: str | None = None
-
-
-@dataclass(frozen=True)
-class Entry:
-    """Which files hold a data set, and what its columns are for."""
-
-    name: str | None = None
-    path: tuple[str, ...] = ()
-    test_path: tuple[str, ...] = ()
-    fold_column: str | None = None
-    target: str | None = None
-    task: str | None = None
-    positive: str | None = None
-    group: str | None = None
-    time: str | None = None
-    numeric: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    drop: tuple[str, ...] = ()
-    options: ReadOptions = field(default_factory=ReadOptions)
-
-    @property
-    def labelled(self) -> tuple[str, ...]:
-        """The columns whose spelling matters, so that a reader must not turn them into numbers."""
-        return tuple(name for name in (self.target, self.group, self.fold_column, *self.categorical) if name)
-
-
-READER_KEYS = tuple(item.name for item in fields(ReadOptions))
-ENTRY_KEYS = (*(item.name for item in fields(Entry) if item.name != "options"), *READER_KEYS)
-
-
-def parse_entry(raw: Mapping[str, Any] | Entry) -> Entry:
-    if isinstance(raw, Entry):
-        return raw
-    where = f"Data set {str(raw.get('name') or raw.get('path') or 'entry')!r}"
-    check_keys(raw, ENTRY_KEYS, where)
-    texts = ("name", "fold_column", "target", "task", "positive", "group", "time")
-    lists = ("path", "test_path", "numeric", "categorical", "drop")
-    values: dict[str, Any] = {key: _text(raw.get(key), f"{where}, {key}") for key in texts}
-    values |= {key: _texts(raw.get(key), f"{where}, {key}") for key in lists}
-    if values["task"] is not None:
-        check_choice(values["task"], ("classification", "regression"), f"{where}, task")
-    if values["fold_column"] and values["test_path"]:
-        raise InputError(f"{where}: both fold_column and test_path give the splits. Keep one of them.")
-    options = parse_options({key: raw[key] for key in READER_KEYS if key in raw}, where)
-    return Entry(**values, options=options)
-
-
-def parse_options(raw: Mapping[str, Any] | ReadOptions | None, where: str) -> ReadOptions:
-    if isinstance(raw, ReadOptions):
-        return raw
-    raw = raw or {}
-    check_keys(raw, READER_KEYS, where)
-    texts = ("format", "sheet", "separator", "decimal", "thousands", "encoding", "date_order")
-    values: dict[str, Any] = {key: _text(raw.get(key), f"{where}, {key}") for key in texts}
-    values |= {key: _texts(raw.get(key), f"{where}, {key}") for key in ("columns", "missing", "not_missing")}
-    values["separator"] = _SEPARATOR_NAMES.get(values["separator"], values["separator"])
-    values |= {key: _MARK_NAMES.get(values[key], values[key]) for key in ("decimal", "thousands")}
-    if values["decimal"] is None:
-        values["decimal"] = {".": ",", ",": "."}.get(values["thousands"])
-    options = ReadOptions(**values, header=raw.get("header"), footer=raw.get("footer") or 0)
-    _check_choices(options, where)
-    _check_layout(options, where)
-    return options
-
-
-def _check_choices(options: ReadOptions, where: str) -> None:
-    choices = {"format": FORMATS, "decimal": ".,", "thousands": ".,", "date_order": ("dmy", "mdy")}
-    for key, valid in choices.items():
-        if (value := getattr(options, key)) is not None:
-            check_choice(value, valid, f"{where}, {key}")
-    if options.decimal and options.decimal == options.thousands:
-        raise InputError(f"{where}: decimal and thousands are both {options.decimal!r}. They must differ.")
-    try:
-        "".encode(codecs.lookup(options.encoding or "utf-8").name)
-    except (LookupError, ValueError):
-        raise InputError(
-            f"{where}: the encoding {options.encoding!r} is not known. Try utf-8, utf-16 or cp1252."
-        ) from None
-
-
-def _check_layout(options: ReadOptions, where: str) -> None:
-    separator, header = options.separator, options.header
-    if separator not in (None, WHITESPACE) and (len(separator) != 1 or separator in '"\r\n\0'):
-        raise InputError(f"{where}: the separator {separator!r} is not one character, 'tab' or 'whitespace'.")
-    if not (header is None or isinstance(header, bool) or (isinstance(header, int) and header >= 1)):
-        raise InputError(f"{where}: header is {header!r}. Give true, false or its line, counted from 1.")
-    if type(options.footer) is not int or options.footer < 0:
-        raise InputError(f"{where}: footer is {options.footer!r}. Give the number of rows to ignore.")
-
-
-def _text(value: Any, where: str) -> str | None:
-    if value is None:
-        return None
-    if isinstance(value, os.PathLike):
-        return os.fsdecode(value)
-    if _is_list(value) or isinstance(value, Mapping):
-        raise InputError(f"{where}: expected one value, but found {value!r}.")
-    return str(value)
-
-
-def _texts(value: Any, where: str) -> tuple[str, ...]:
-    if value is None:
-        return ()
-    # YAML reads an unquoted null in a list as None.
-    items = value if _is_list(value) else [value]
-    return tuple("null" if item is None else str(_text(item, where)) for item in items)
 
 
 def _is_list(value: Any) -> bool:
     return isinstance(value, Sequence | set) and not isinstance(value, str)
+
+
+def _to_text(value: Any, info: ValidationInfo) -> str | None:
+    """Return one value as text, since YAML reads a name such as 2024 as a number."""
+    if value is None:
+        return None
+    if _is_list(value) or isinstance(value, Mapping):
+        raise InputError(f"{info.field_name} is {value!r}. Give one value.")
+    return os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def _to_texts(value: Any, info: ValidationInfo) -> tuple[str, ...]:
+    """Return one value, or a list of values, as a tuple of text."""
+    if value is None:
+        return ()
+    items = value if _is_list(value) else [value]
+    # YAML reads an unquoted null in a list as None.
+    return tuple("null" if item is None else str(_to_text(item, info)) for item in items)
+
+
+def one_of(choices: Iterable[str], **aliases: str) -> AfterValidator:
+    """Return an annotation that accepts `choices` and their `aliases`, and else suggests the nearest."""
+
+    def check(value: str | None, info: ValidationInfo) -> str | None:
+        if value is not None:
+            value = aliases.get(value, value)
+            check_choice(value, choices, str(info.field_name))
+        return value
+
+    return AfterValidator(check)
+
+
+Text = Annotated[str | None, PlainValidator(_to_text)]
+Texts = Annotated[tuple[str, ...], PlainValidator(_to_texts)]
+_Mark = Annotated[Text, one_of(OTHER_MARK, point=".", comma=",")]
+_Header = Annotated[
+    StrictBool | Annotated[Integer, Field(ge=1)] | None, expects("true, false or its line, counted from 1")
+]
+_Footer = Annotated[
+    Integer, Field(ge=0), BeforeValidator(lambda rows: rows or 0), expects("the number of rows to ignore")
+]
+
+
+class ReadOptions(Spec):
+    """The keys that say how to read a file. What is left unset is inferred from the file."""
+
+    format: Annotated[Text, one_of(FORMATS)] = None
+    sheet: Text = None  # a name, or a position from 1
+    separator: Text = None  # one character, or WHITESPACE
+    thousands: _Mark = None
+    decimal: _Mark = Field(default=None, validate_default=True)
+    encoding: Text = None
+    header: _Header = None  # whether there is one, or its line from 1
+    columns: Texts = ()  # names for a file without a header
+    footer: _Footer = 0  # rows to ignore at the end
+    missing: Texts = ()  # texts that stand for a missing value, besides the usual ones
+    not_missing: Texts = ()  # usual ones that are values here
+    date_order: Annotated[Text, one_of(("dmy", "mdy"))] = None
+
+    @field_validator("separator")
+    @classmethod
+    def _check_separator(cls, given: str | None) -> str | None:
+        if given is None:
+            return None
+        separator = _SEPARATOR_NAMES.get(given, given)
+        if separator != WHITESPACE and (len(separator) != 1 or separator in '"\r\n\0'):
+            raise InputError(f"the separator {given!r} is not one character, 'tab' or 'whitespace'.")
+        return separator
+
+    @field_validator("decimal")
+    @classmethod
+    def _agree_with_thousands(cls, decimal: str | None, info: ValidationInfo) -> str | None:
+        thousands = info.data.get("thousands")
+        if thousands is None:
+            return decimal
+        if decimal == thousands:
+            raise InputError(f"decimal and thousands are both {decimal!r}. They must differ.")
+        return OTHER_MARK[thousands]
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "".encode(codecs.lookup(encoding or "utf-8").name)  # refuses codecs such as rot13
+        except (LookupError, ValueError):
+            raise InputError(
+                f"the encoding {encoding!r} is not known. Try utf-8, utf-16 or cp1252."
+            ) from None
+        return encoding
+
+
+class Entry(Spec):
+    """The keys that say which files hold a data set, and what its columns are for."""
+
+    name: Text = None
+    path: Texts = ()
+    test_path: Texts = ()
+    fold_column: Text = None
+    target: Text = None
+    task: Annotated[Text, one_of(("classification", "regression"))] = None
+    positive: Text = None
+    # The per-row columns. `columns.per_row.ROW_COLUMNS` says how each is read.
+    group: Text = None
+    time: Text = None
+    numeric: Texts = ()
+    categorical: Texts = ()
+    drop: Texts = ()
+    options: ReadOptions = Field(default_factory=ReadOptions)  # users write these keys beside the others
+
+    @model_validator(mode="after")
+    def _check_one_source_of_splits(self) -> Self:
+        if self.fold_column and self.test_path:
+            raise InputError("both fold_column and test_path give the splits. Keep one of them.")
+        return self
+
+
+READER_KEYS = tuple(ReadOptions.model_fields)
+ENTRY_KEYS = (*(key for key in Entry.model_fields if key != "options"), *READER_KEYS)
+
+
+def describe_entry(given: Mapping[str, Any]) -> str:
+    """Return the words that start a message about an entry, such as "Data set 'visits'"."""
+    return f"Data set {str(given.get('name') or given.get('path') or 'entry')!r}"
+
+
+def parse_entry(given: Mapping[str, Any] | Entry) -> Entry:
+    """Return the entry with its keys checked and typed."""
+    if isinstance(given, Entry):
+        return given
+    where = describe_entry(given)
+    check_keys(given, ENTRY_KEYS, where)
+    options = parse_options({key: value for key, value in given.items() if key in READER_KEYS}, where)
+    others = {key: value for key, value in given.items() if key not in READER_KEYS}
+    return parse_keys(Entry, others | {"options": options}, where)
+
+
+def parse_options(given: Mapping[str, Any] | ReadOptions | None, where: str) -> ReadOptions:
+    """Return the reader keys, checked and typed."""
+    return given if isinstance(given, ReadOptions) else parse_keys(ReadOptions, given or {}, where)
+
+
+def parse_keys(spec: type[AnySpec], given: object, where: str, usage: str = "give a mapping") -> AnySpec:
+    """Return `given` as a `spec`, or raise an InputError that starts with `where`.
+
+    `usage` is the advice for a value that is not a mapping at all.
+    """
+    if not isinstance(given, Mapping):
+        raise InputError(f"{where}: {usage}.")
+    check_keys(given, spec.model_fields, where)
+    try:
+        return validate(spec, given)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None

@@ -3,38 +3,59 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import BeforeValidator, Field, model_validator
 from scipy import sparse
 
 from foldwise.data.dataset import Column, Dataset
-from foldwise.errors import InputError, check_choice, check_keys
+from foldwise.data.entry import one_of, parse_keys
+from foldwise.errors import InputError
+from foldwise.validation import Integer, Number, Spec, expects
 
 _KINDS = ("normal", "uniform", "integers", "categories")
-_MOST_CATEGORIES = 1000
+_MAX_CATEGORIES = 1000
 # Keeps these draws apart from those of a generator, or of a user's own simulation, with the same seed.
 _STREAM = int.from_bytes(b"noise")
+_Bound = Annotated[Integer | Number, Field(gt=-(2**53), lt=2**53), expects("a number below 2**53 in size")]
 
 
-@dataclass(frozen=True)
-class Noise:
+class NoiseSpec(Spec):
     """`count` attributes of one kind. Normal ones are standard; the others run from `low` to `high`."""
 
-    count: int
-    kind: str = "normal"
-    low: float = 0
-    high: float = 1
+    count: Annotated[Integer, Field(ge=1), expects("the number of attributes to add, from 1 up")]
+    kind: Annotated[str, BeforeValidator(str), one_of(_KINDS)] = "normal"
+    low: _Bound = 0
+    high: _Bound = 1
+
+    @model_validator(mode="after")
+    def _check_range(self) -> Self:
+        if self.kind == "normal" and self.model_fields_set & {"low", "high"}:
+            raise InputError("normal noise has no low or high. Remove them, or set kind.")
+        needs_integers = self.kind != "uniform"
+        are_integers = isinstance(self.low, int) and isinstance(self.high, int)
+        if self.low >= self.high or (needs_integers and not are_integers):
+            numbers = "whole numbers" if needs_integers else "numbers"
+            raise InputError(f"low is {self.low!r} and high {self.high!r}. Give two rising {numbers}.")
+        if self.kind == "categories" and self.high - self.low >= _MAX_CATEGORIES:
+            raise InputError(f"more than {_MAX_CATEGORIES:,} categories. Use `kind: integers`.")
+        return self
 
 
 def with_noise_attributes(dataset: Dataset, count: int, seed: int) -> Dataset:
-    """A copy named NAME_noise with `count` standard normal inputs. A larger count extends a smaller one."""
-    return add_noise(dataset, [Noise(count)], seed)
+    """Return a copy named NAME_noise with `count` standard normal inputs added.
+
+    A larger count extends a smaller one.
+    """
+    return add_noise(dataset, [NoiseSpec(count=count)], seed)
 
 
-def add_noise(dataset: Dataset, noises: Sequence[Noise], seed: int) -> Dataset:
+def add_noise(dataset: Dataset, noises: Sequence[NoiseSpec], seed: int) -> Dataset:
+    """Return a copy named NAME_noise with the attributes of `noises` added, in the family of `dataset`."""
     # The width is part of the seed, so that noise added to a noisy copy does not repeat the noise it has.
     random = np.random.RandomState(np.random.MT19937([_STREAM, len(dataset.columns), seed]))
     values = np.vstack([_draw(noise, dataset.rows, random) for noise in noises]).T
@@ -59,38 +80,19 @@ def add_noise(dataset: Dataset, noises: Sequence[Noise], seed: int) -> Dataset:
     )
 
 
-def parse_noise(listed: object, most: int, where: str) -> list[Noise]:
-    """An entry's `noise`: one `{count, kind, low, high}` or a list of them, `most` attributes at most."""
-    noises = [
-        _parse_one(spec, where) for spec in (listed if listed and isinstance(listed, list) else [listed])
-    ]
-    if (total := sum(noise.count for noise in noises)) > most:
+def parse_noise(listed: object, max_count: int, where: str) -> list[NoiseSpec]:
+    """Return an entry's `noise`, which is one `NoiseSpec` or a list, with up to `max_count` attributes."""
+    usage = "say how many attributes to add, as in `noise: {count: 5}`"
+    items = listed if listed and isinstance(listed, list) else [listed]
+    noises = [parse_keys(NoiseSpec, item, where, usage) for item in items]
+    if (total := sum(noise.count for noise in noises)) > max_count:
         raise InputError(
             f"{where}: {total:,} attributes are too many. Add fewer, or raise limits.encoded_columns."
         )
     return noises
 
 
-def _parse_one(spec: object, where: str) -> Noise:
-    if not isinstance(spec, Mapping) or type(spec.get("count")) is not int or spec["count"] < 1:
-        raise InputError(f"{where}: say how many attributes to add, as in `noise: {{count: 5}}`.")
-    check_choice(spec.get("kind", "normal"), _KINDS, where)
-    bounds = [] if spec.get("kind", "normal") == "normal" else ["low", "high"]
-    check_keys(spec, ["count", "kind", *bounds], where)
-    noise = Noise(**spec)
-    types = (int, float) if noise.kind == "uniform" else (int,)
-    numbers = all(type(bound) in types and abs(bound) < 2**53 for bound in (noise.low, noise.high))
-    if not numbers or noise.low >= noise.high:
-        whole = "" if noise.kind == "uniform" else "whole "
-        raise InputError(
-            f"{where}: low is {noise.low!r} and high {noise.high!r}. Give two rising {whole}numbers."
-        )
-    if noise.kind == "categories" and noise.high - noise.low >= _MOST_CATEGORIES:
-        raise InputError(f"{where}: more than {_MOST_CATEGORIES:,} categories. Use `kind: integers`.")
-    return noise
-
-
-def _draw(noise: Noise, rows: int, random: np.random.RandomState) -> np.ndarray:
+def _draw(noise: NoiseSpec, rows: int, random: np.random.RandomState) -> np.ndarray:
     size = (noise.count, rows)
     if noise.kind == "normal":
         return random.standard_normal(size)
@@ -100,7 +102,8 @@ def _draw(noise: Noise, rows: int, random: np.random.RandomState) -> np.ndarray:
     return positions if noise.kind == "categories" else positions + noise.low
 
 
-def _columns(dataset: Dataset, noises: Sequence[Noise]) -> list[Column]:
+def _columns(dataset: Dataset, noises: Sequence[NoiseSpec]) -> list[Column]:
+    """Return the new columns, named noise1, noise2, ... but for names that are taken."""
     taken = {dataset.target, *(column.name for column in dataset.columns)}
     if dataset.frame is not None:
         taken.update(dataset.frame.columns)

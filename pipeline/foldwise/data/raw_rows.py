@@ -1,4 +1,4 @@
-"""Rows as users have them, to and from the coding of X."""
+"""Converting between rows as users have them and the numeric coding of `Dataset.X`."""
 
 from __future__ import annotations
 
@@ -12,26 +12,25 @@ import pandas as pd
 from scipy import sparse
 
 from foldwise.data import cells
+from foldwise.data.columns.dates import date_part, datetimes_from_days, read_dates
+from foldwise.data.columns.inputs import as_matrix, canonical_csr, column_stack, numeric_inputs, read_booleans
+from foldwise.data.columns.labels import distinct_texts, plain_number
+from foldwise.data.columns.numbers import check_finite, read_numbers, unparsed_error
 from foldwise.data.dataset import Column, Dataset
-from foldwise.data.dates import date_part, moments_from_days, read_dates
 from foldwise.data.entry import ReadOptions
-from foldwise.data.inputs import read_flags, side_by_side, tidy_sparse
-from foldwise.data.labels import plain_number, spellings
-from foldwise.data.memory import as_matrix, numeric_inputs
-from foldwise.data.numbers import check_finite, read_numbers, refuse_stray
-from foldwise.data.table import Table, some, table_from_frame, with_dense_columns
+from foldwise.data.table import Table, format_names, table_from_frame, with_dense_columns
 from foldwise.errors import InputError
 
 
 def to_frame(dataset: Dataset, rows: Any = slice(None)) -> pd.DataFrame:
-    """The raw input columns of `rows`: numbers, levels as text, and dates."""
+    """Return the inputs of `rows` as the user would write them: numbers, levels as text, and dates."""
     if dataset.frame is not None:
         return dataset.frame.iloc[rows]
     return decode_rows(dataset.X[rows], dataset.columns)
 
 
 def decode_rows(X: Any, columns: Sequence[Column]) -> pd.DataFrame:
-    """The inverse of `encode_rows`. An unseen level comes back as missing."""
+    """Return coded rows as a DataFrame; the inverse of `encode_rows`. An unseen level becomes missing."""
     names = [column.name for column in columns]
     if sparse.issparse(X):
         frame = pd.DataFrame.sparse.from_spmatrix(X, columns=names)
@@ -46,28 +45,34 @@ def decode_rows(X: Any, columns: Sequence[Column]) -> pd.DataFrame:
         elif column.date is None:
             raw[column.name] = values
         elif column.date[1] == "days":
-            raw[column.date[0]] = moments_from_days(values)
+            raw[column.date[0]] = datetimes_from_days(values)
     return pd.DataFrame(raw)
 
 
 def _filled_with_zeros(X: Any, names: list[str]) -> pd.DataFrame:
-    """pandas 3 takes what a sparse float matrix leaves out for NaN, except column by column."""
+    """Return a sparse DataFrame whose omitted values are 0.
+
+    It is built column by column, since pandas 3 otherwise takes them for NaN.
+    """
     return pd.DataFrame(
         {name: pd.arrays.SparseArray.from_spmatrix(X[:, [j]]) for j, name in enumerate(names)}
     )
 
 
 def encode_rows(rows: Any, columns: Sequence[Column]) -> Any:
-    """New raw rows in the coding of X. An unseen level becomes -1, and sparse rows stay sparse.
+    """Return new raw rows in the coding of X. An unseen level becomes -1, and sparse rows stay sparse.
 
-    A DataFrame's columns are matched by name, and extra ones ignored; an array's by position.
+    A DataFrame's columns are matched by name, and extra ones ignored; an array's are matched by position.
     """
     new = _as_table(rows, columns)
     return _encode_all(new, columns) if isinstance(new, Table) else new
 
 
 def tidy_rows(rows: Any, columns: Sequence[Column]) -> pd.DataFrame:
-    """New raw rows as `to_frame` gives the known ones. An unseen level keeps its text."""
+    """Return new raw rows in the form in which `to_frame` gives the known ones.
+
+    An unseen level keeps its text.
+    """
     new = _as_table(rows, columns)
     if not isinstance(new, Table):
         return decode_rows(new, columns)
@@ -81,47 +86,48 @@ def tidy_rows(rows: Any, columns: Sequence[Column]) -> pd.DataFrame:
 
 
 def _as_table(rows: Any, columns: Sequence[Column]) -> Any:
-    """A Table, or a matrix if the rows need no coding."""
+    """Return new rows as a Table, or as a matrix if they need no coding."""
     where = "The new rows"
     names = list(dict.fromkeys(column.date[0] if column.date else column.name for column in columns))
     if isinstance(rows, pd.DataFrame) and list(rows.columns) == list(range(len(names))) and "0" not in names:
         rows = rows.set_axis(names, axis="columns")
     if not isinstance(rows, pd.DataFrame):
-        rows = tidy_sparse(rows) if sparse.issparse(rows) else as_matrix(rows, where)
+        rows = canonical_csr(rows) if sparse.issparse(rows) else as_matrix(rows, where)
         if rows.shape[1] != len(names):
             raise InputError(f"{where} have {rows.shape[1]} columns, but the model takes {len(names)}.")
         plain = not any(column.date or column.levels or column.missing for column in columns)
         if sparse.issparse(rows) or (plain and rows.dtype.kind == "f"):
-            return numeric_inputs(rows, names, where)[0]
+            return numeric_inputs(rows, names, where).X
         rows = pd.DataFrame(rows, columns=names)
     table = table_from_frame(rows, where)
     if list(table.matrix_names) == names:
-        return tidy_sparse(table.matrix)
+        return canonical_csr(table.matrix)
     # A few new rows may not show whether 1,234 is a fraction, where the training file did.
     decimal = next((column.decimal for column in columns if column.decimal != "."), ".")
     return replace(with_dense_columns(table, table.matrix_names), decimal=decimal)
 
 
 def _encode_all(table: Table, columns: Sequence[Column]) -> np.ndarray:
-    return side_by_side([_encode(table, column) for column in columns], table.rows)
+    return column_stack([_encode(table, column) for column in columns], table.rows)
 
 
 def _encode(table: Table, column: Column) -> np.ndarray:
     name = table.find(column.date[0] if column.date else column.name, "the model's inputs")
-    options = ReadOptions(missing=column.missing, date_order=column.date[2] if column.date else None)
+    date_order = column.date[2] if column.date else None
+    options = ReadOptions(missing=column.missing, date_order=date_order or None)
     if column.kind == "categorical":
         return _encode_levels(table, name, column)
     numbers = read_numbers(table, name, options)
     if column.date:
         dates = read_dates(table, name, options)
-        stray = dates.stray if dates else numbers.stray | ~np.isnan(numbers.values)
-        if stray.any():
-            raise refuse_stray(table, name, stray, "dates")
-        return date_part(dates.moments, column.date[1]) if dates else numbers.values
-    if numbers.stray.any():
-        if (flags := read_flags(table, name, options)) is None:
-            raise refuse_stray(table, name, numbers.stray, "numbers")
-        return flags
+        unparsed = dates.unparsed if dates else numbers.unparsed | ~np.isnan(numbers.values)
+        if unparsed.any():
+            raise unparsed_error(table, name, unparsed, "dates")
+        return date_part(dates.datetimes, column.date[1]) if dates else numbers.values
+    if numbers.unparsed.any():
+        if (booleans := read_booleans(table, name, options)) is None:
+            raise unparsed_error(table, name, numbers.unparsed, "numbers")
+        return booleans
     check_finite(table, name, numbers.values)
     return numbers.values
 
@@ -131,15 +137,17 @@ def _encode_levels(table: Table, name: str, column: Column) -> np.ndarray:
     code |= {level: float(position) for position, level in enumerate(column.levels)}
     for word, typed in (("true", "True"), ("false", "False")):  # pandas reads these words as booleans
         code.setdefault(typed, code.get(word, code.get(word.upper(), -1.0)))
-    rows, texts = spellings(table, name)
+    rows, texts = distinct_texts(table, name)
     if not cells.is_text(table.columns[name]):
         code |= _codes_by_number(name, column, set(texts))
-    found = [code.get(text, code.get(plain_number(text), -1.0)) for text in map(cells.tidy, texts)]
+    found = [code.get(text, code.get(plain_number(text), -1.0)) for text in map(cells.clean_text, texts)]
     return np.array(found, dtype=float)[rows]
 
 
 def _codes_by_number(name: str, column: Column, numbers: Collection[str]) -> dict[str, float]:
-    """pandas reads the level 007 as the number 7, which stands for it unless 07 is a level too."""
+    """Return the codes of the levels that `numbers` stand for. pandas reads the level 007 as the number 7,
+    which means that level unless 07 is a level too.
+    """
     meant: dict[str, list[str]] = {}
     for level in column.levels:
         if re.fullmatch(r"[+-]?\d+(\.\d*)?", level, re.ASCII) and len(level) < 16:
@@ -148,6 +156,6 @@ def _codes_by_number(name: str, column: Column, numbers: Collection[str]) -> dic
         if len(meant.get(number, ())) > 1:
             raise InputError(
                 f"The new rows have the number {number} in column {name!r}, which could be "
-                f"{some(meant[number])}. Read the column as text: dtype={{{name!r}: str}}."
+                f"any of {format_names(meant[number])}. Read the column as text: dtype={{{name!r}: str}}."
             )
     return {number: float(column.levels.index(meant[number][0])) for number in numbers if number in meant}

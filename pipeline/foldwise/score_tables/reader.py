@@ -11,25 +11,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from foldwise.data.columns.names import UNNAMED
 from foldwise.data.dataset import Notice
 from foldwise.data.entry import ReadOptions, parse_options
-from foldwise.data.names import UNNAMED
-from foldwise.data.readers.tables import load_table
-from foldwise.data.table import Table, fold, some
+from foldwise.data.readers.files import load_table
+from foldwise.data.table import Table, format_names, normalize_name
 from foldwise.errors import InputError, check_choice
+from foldwise.formatting import count, from_cell
 from foldwise.limits import Limits
 from foldwise.metrics.catalog import METRICS
 from foldwise.results.folder import Folder
 from foldwise.results.tables import SCHEMAS
 from foldwise.score_tables import columns
 from foldwise.score_tables.table import ScoreTable
-from foldwise.text import count, from_cell
 
 _KEYS = ["dataset", "repeat", "fold"]
 _VALUE_NAMES = ("value", "score", "result", "mean")
-_HAS_A_UNIT = re.compile(r"(.*[_ ])?(r?mse|mae|time|seconds|cost|size|(squared|absolute)[_ ]error)")
-_A_LOSS = re.compile(r"(.*[_ ])?(err|error|loss|logloss|mape|brier)([_ ]rate)?")
-_OUR_OWN = (
+_NAME_WITH_UNIT = re.compile(r"(.*[_ ])?(r?mse|mae|time|seconds|cost|size|(squared|absolute)[_ ]error)")
+_LOSS_NAME = re.compile(r"(.*[_ ])?(err|error|loss|logloss|mape|brier)([_ ]rate)?")
+_USE_THE_FOLDER = (
     "this file lacks the predictions and the splits of its results folder, which the tests need. "
     "Compare the folder instead."
 )
@@ -43,31 +43,34 @@ def read_score_table(
     test_train_ratio: float | None = None,
     options: Mapping[str, Any] | None = None,
 ) -> ScoreTable:
-    """`metric` picks among the metrics of a long table, or names that of a wide one.
+    """Read a file of scores, with a column for each model (wide) or a row for each score (long).
 
-    `options` are the reader keys of a data set's entry, such as `sheet` and `decimal`.
+    `metric` picks among the metrics of a long table, or names that of a wide one. `options` are the reader
+    keys of a data set's entry, such as `sheet` and `decimal`.
     """
     if test_train_ratio is not None and not 0 < test_train_ratio < np.inf:
         raise InputError(f"test_train_ratio is {test_train_ratio!r}. Give a number above 0, such as 0.25.")
-    reading = parse_options(options, path.name)
-    labelled = [name for names in columns.ROLE_NAMES.values() for name in names]
-    table = load_table(path, reading, Limits(), "dataset", labelled)
+    read_options = parse_options(options, path.name)
+    label_columns = [name for names in columns.ROLE_NAMES.values() for name in names]
+    table = load_table(path, read_options, Limits(), "dataset", label_columns)
     if len(table.columns) < 2:
         raise InputError(
             f"{table.source}: a table of scores needs a column of data sets, and then one for each model. "
-            f"{table.listing()} If they were not told apart, set separator."
+            f"{table.describe_columns()} If they were not told apart, set separator."
         )
     home = path.resolve().parent
     is_our_table = home.name == "tables" and path.stem.startswith("scores-") and _is_results(home.parent)
     if is_our_table or any(list(table.columns) == schema.names for schema in SCHEMAS.values()):
         _refuse_copies(path, home.parent if is_our_table else home)
-        table = _noting(table, _OUR_OWN)
+        table = _with_note(table, _USE_THE_FOLDER)
         metric = metric or (path.stem.split("-")[1] if is_our_table else None)
     roles = columns.find_roles(table)
     table = _without_summaries(table, roles)
     table, names, metric = _score_columns(table, roles, metric)
     higher_is_better, notes = _direction(metric, higher_is_better)
-    long = _long_form(columns.bare_scores(table, names), roles, names, reading, higher_is_better, path.stem)
+    long = _long_form(
+        columns.strip_annotations(table, names), roles, names, read_options, higher_is_better, path.stem
+    )
     _refuse_duplicates(table, long)
     values, folds = _by_dataset(table, long)
     scale_dependent = _has_a_unit(metric)
@@ -93,7 +96,7 @@ def _is_results(folder: Path) -> bool:
 
 
 def _refuse_copies(path: Path, folder: Path) -> None:
-    """Only the manifest tells a data set from its noisy copies and subsamples."""
+    """Refuse a table of ours that has noisy copies or subsamples, which only the manifest tells apart."""
     if _is_results(folder):
         records = Folder(folder).datasets.values()
         if len({record.family for record in records}) < len(records):
@@ -103,43 +106,45 @@ def _refuse_copies(path: Path, folder: Path) -> None:
             )
 
 
-def _noting(table: Table, message: str) -> Table:
-    return table.noting(Notice("note", "layout", f"{table.source}: {message}"))
+def _with_note(table: Table, message: str) -> Table:
+    return table.with_notices(Notice("note", "layout", f"{table.source}: {message}"))
 
 
 def _without_summaries(table: Table, roles: Mapping[str, str]) -> Table:
-    """Papers end a table with means or ranks, which are no data sets, and no folds."""
+    """Drop the rows of means or ranks with which papers end a table."""
     for role in (role for role in _KEYS if role in roles):
-        names = columns.labels(table, roles[role])
+        names = columns.read_names(table, roles[role])
         # Among data sets, a name such as "SE" or "SD" is a summary only at the end.
         labels = list(takewhile(columns.is_summary, reversed(names)))[::-1] if role == "dataset" else names
         summaries = [name for name in dict.fromkeys(labels) if columns.is_summary(name)]
         kept = np.flatnonzero(~np.isin(names, summaries))
         if summaries and len(kept):
-            table = _noting(table.take(kept), f"skipped {some(summaries)} as a summary of the other rows.")
+            table = _with_note(
+                table.take(kept), f"skipped {format_names(summaries)} as a summary of the other rows."
+            )
     return table
 
 
 def _score_columns(
     table: Table, roles: Mapping[str, str], metric: str | None
 ) -> tuple[Table, list[str], str]:
-    """The rows and the columns that hold the scores, and their metric."""
+    """Return the rows and the columns that hold the scores, and their metric."""
     if "metric" in roles:
-        found = np.array(columns.labels(table, roles["metric"]), dtype=object)
-        metric = _choose(table, metric, list(dict.fromkeys(found)))
+        found = np.array(columns.read_names(table, roles["metric"]), dtype=object)
+        metric = _choose_metric(table, metric, list(dict.fromkeys(found)))
         table = table.take(np.flatnonzero(found == metric))
     others = [name for name in table.columns if name not in (*roles.values(), f"{UNNAMED}1")]
-    names = [name for name in others if not columns.names_a_role(name) and columns.holds_scores(table, name)]
+    names = [name for name in others if not columns.is_role_name(name) and columns.holds_scores(table, name)]
     if "model" not in roles:
-        remarks = columns.remarks_among(names)
-        names = [name for name in names if name not in remarks]
+        not_models = columns.non_model_columns(names)
+        names = [name for name in names if name not in not_models]
     if not names:
-        raise InputError(f"{table.source}: no column holds scores. {table.listing()}")
+        raise InputError(f"{table.source}: no column holds scores. {table.describe_columns()}")
     if "model" not in roles:
         if words := [name for name in others if name not in names]:
-            table = _noting(table, f"ignored {some(words)} as holding no scores.")
+            table = _with_note(table, f"ignored {format_names(words)} as holding no scores.")
         return table, names, metric or "score"
-    generic = [name for name in names if fold(name) in _VALUE_NAMES]
+    generic = [name for name in names if normalize_name(name) in _VALUE_NAMES]
     if metric not in names and (generic or len(names) == 1):
         name = (generic or names)[0]
         if metric is None or generic or "metric" in roles:
@@ -147,51 +152,54 @@ def _score_columns(
     if metric is None and not roles.keys() & {"dataset", "fold"}:
         raise InputError(
             f"{table.source}: its rows are models. If the columns are data sets, turn the table so that each "
-            f"row is one. If they are metrics, choose with metric=NAME among {some(names)}."
+            f"row is one. If they are metrics, choose with metric=NAME among {format_names(names)}."
         )
-    metric = _choose(table, metric, names)
+    metric = _choose_metric(table, metric, names)
     return table, [metric], metric
 
 
-def _choose(table: Table, metric: str | None, found: list[str]) -> str:
+def _choose_metric(table: Table, metric: str | None, found: list[str]) -> str:
     if metric is None and len(found) > 1:
-        raise InputError(f"{table.source} holds several metrics: {some(found)}. Choose one with metric=NAME.")
+        raise InputError(
+            f"{table.source} holds several metrics: {format_names(found)}. Choose one with metric=NAME."
+        )
     check_choice(metric or found[0], found, f"{table.source}, metric")
     return metric or found[0]
 
 
-def _bare(metric: str) -> str:
-    """The name without what follows it in "Error (%)" or "rmse_test"."""
-    return re.sub(r"(\s*(\(.*\)|\[.*\]|%)|[_ ](test|val|cv|mean|avg))+$", "", fold(metric))
+def _base_metric_name(metric: str) -> str:
+    """Return a metric's name without what follows it in "Error (%)" or "rmse_test"."""
+    return re.sub(r"(\s*(\(.*\)|\[.*\]|%)|[_ ](test|val|cv|mean|avg))+$", "", normalize_name(metric))
 
 
 def _direction(metric: str, given: bool | None) -> tuple[bool, list[str]]:
-    name = _bare(metric)
+    """Return whether higher is better, and a note if that was guessed from the name."""
+    name = _base_metric_name(metric)
     if given is not None:
         return given, []
     if name in METRICS:
         return METRICS[name].higher_is_better, []
     # scikit-learn negates its losses, and says so in their names.
-    higher = "neg_" in name or not (_A_LOSS.fullmatch(name) or _HAS_A_UNIT.fullmatch(name))
+    higher = "neg_" in name or not (_LOSS_NAME.fullmatch(name) or _NAME_WITH_UNIT.fullmatch(name))
     word, other = ("Higher", "false") if higher else ("Lower", "true")
     return higher, [f"{word} scores are taken as better; if they are not, add higher_is_better={other}."]
 
 
 def _has_a_unit(metric: str) -> bool:
-    name = _bare(metric)
-    return METRICS[name].scale_dependent if name in METRICS else bool(_HAS_A_UNIT.fullmatch(name))
+    name = _base_metric_name(metric)
+    return METRICS[name].scale_dependent if name in METRICS else bool(_NAME_WITH_UNIT.fullmatch(name))
 
 
 def _long_form(
     table: Table, roles: Mapping[str, str], names: list[str], options: ReadOptions, higher: bool, stem: str
 ) -> pd.DataFrame:
-    """A row for each score, indexed by its row in `table`."""
+    """Return a row for each score, indexed by its row in `table`."""
     defaults = {"dataset": stem, "repeat": "", "fold": ""}
     keys = pd.DataFrame(
-        defaults | {role: columns.labels(table, name) for role, name in roles.items()},
+        defaults | {role: columns.read_names(table, name) for role, name in roles.items()},
         index=range(table.rows),
     )
-    parts = [keys.assign(value=columns.scores(table, name, options, higher)) for name in names]
+    parts = [keys.assign(value=columns.read_scores(table, name, options, higher)) for name in names]
     if "model" not in roles:
         parts = [part.assign(model=from_cell(name)) for part, name in zip(parts, names, strict=True)]
     return pd.concat(parts)
@@ -203,14 +211,14 @@ def _refuse_duplicates(table: Table, long: pd.DataFrame) -> None:
         row = again.iloc[0]
         where = "".join(f", {key} {row[key]}" for key in ("repeat", "fold") if row[key])
         raise InputError(
-            f"{table.place(again.index[0])}: a second score for {row['model']!r} on {row['dataset']!r}"
+            f"{table.locate(again.index[0])}: a second score for {row['model']!r} on {row['dataset']!r}"
             f"{where}. If the rows are folds, number them in columns `fold` and `repeat`; if they are "
             "different data sets, name them apart."
         )
 
 
 def _by_dataset(table: Table, long: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
-    """The value of each cell, and the folds of the data sets that have several."""
+    """Return each model's mean score by data set, and the folds of the data sets that have several."""
     models = list(dict.fromkeys(long["model"]))
     values, folds = {}, {}
     for dataset, rows in long.groupby("dataset", sort=False):

@@ -9,7 +9,7 @@ import pandas as pd
 
 @dataclass(frozen=True, eq=False)
 class ScoreTable:
-    """`values` has a row for each data set and a column for each model; NaN is a missing score."""
+    """Imported scores. `values` has a row for each data set and a column for each model; NaN is missing."""
 
     name: str  # the file's name
     metric: str

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from files_support import load, load_text, names, said, visits, write
 from foldwise.data.entry import ReadOptions
 from foldwise.data.readers import delimited
-from foldwise.data.readers.tables import load_table, read_table
+from foldwise.data.readers.files import load_table, read_table
 from foldwise.errors import InputError
 from foldwise.limits import Limits
 
@@ -98,7 +98,8 @@ def test_a_file_without_a_header_has_numbered_columns():
         ("who,x,y\nKim,1,5,a\nLee,2,5,b\n", "line 2: 4 values.*decimal commas"),
         ('x,y\n1,a\n2,"b\n3,a\n4,b\n', "line 3: a double quote"),
         ('x,y\n1,a\n2,"b\n3,a\n4,"b"\n', "line 3: a double quote"),
-        ("x,y\n1,é\n".encode() + "2,é\n".encode("cp1252"), "line 3: this is not UTF-8.*set encoding"),
+        ("x,y\n1,\u3000\n".encode("shift_jis"), "not text in UTF-8.*set encoding"),
+        (bytes(range(128)), "not text"),
         (bytes(range(256)), "not text"),
     ],
 )
@@ -122,7 +123,7 @@ def test_what_the_csv_module_writes_is_read_back(rows, separator):
 
 def outcome(path, large_bytes):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "LARGE_BYTES", large_bytes)
+        patch.setattr(delimited, "MIN_BYTES_FOR_ARROW", large_bytes)
         try:
             return load(path, target="y").fingerprint
         except InputError as error:

@@ -21,22 +21,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from foldwise.cli.arguments import parse_arguments
-from foldwise.data.download import at_hand, obtain
-from foldwise.data.inventory import AT_HAND, BUILT_IN, declared_facts, files_of, origin, statuses
-from foldwise.data.registry import OPENML, TEXTS, Registry, Unavailable, load_registry
-from foldwise.data.shape import shape_of
-from foldwise.data.supply import what_to_supply
+from foldwise.data.catalog.download import fetch, find_local
+from foldwise.data.catalog.registry import OPENML, Registry, Unavailable, load_registry
 from foldwise.errors import InputError, check_choice
+from foldwise.formatting import count, join_names
 from foldwise.terminal.console import print_table, say
-from foldwise.text import count
 
 if TYPE_CHECKING:
     from foldwise.data.dataset import Dataset
 
-MOST_LISTED = 40
+MAX_LISTED = 40
 
 
 def main(arguments: list[str]) -> int:
+    """Run `foldwise datasets` and return its exit status."""
     words, settings = parse_arguments(arguments, {"registry": Path}, "datasets")
     registry = load_registry(settings.get("registry"))
     actions = {"list": _list, "show": _show, "fetch": _fetch}
@@ -54,10 +52,12 @@ def _expand(registry: Registry, words: Sequence[str]) -> list[str]:
 
 
 def _list(registry: Registry, words: Sequence[str]) -> None:
+    from foldwise.data.catalog import sources  # here and below, since --help needs nothing heavy
+
     names = _expand(registry, words) or registry.names
     rows = []
-    for name, status in statuses(registry, names).items():
-        facts = declared_facts(registry, name)
+    for name, status in sources.statuses(registry, names).items():
+        facts = sources.declared_facts(registry, name)
         sizes = [facts["shape"].get(key) for key in ("rows", "test_rows", "inputs", "classes")]
         rows.append([name, facts.get("task", ""), *(f"{size:,}" if size else "" for size in sizes), status])
     print_table(["name", "task", "rows", "test rows", "inputs", "classes", "status"], rows)
@@ -78,14 +78,16 @@ def _show(registry: Registry, words: Sequence[str]) -> None:
 
 
 def _show_dataset(registry: Registry, name: str) -> None:
-    facts, status = declared_facts(registry, name), statuses(registry, [name])[name]
-    dataset = registry.dataset(name) if status in (BUILT_IN, AT_HAND) else None
+    from foldwise.data.catalog import sources
+
+    facts, status = sources.declared_facts(registry, name), sources.statuses(registry, [name])[name]
+    dataset = sources.load_named(registry, name) if status in (sources.BUILT_IN, sources.AT_HAND) else None
     about = dataset.about if dataset else facts
     say(name, "bold")
-    for key in TEXTS:
+    for key in sources.DESCRIPTIVE_KEYS:
         _line(key, about.get(key))
     _line("task", dataset.task if dataset else facts.get("task"))
-    _line("shape", _shape_text(shape_of(dataset) if dataset else facts["shape"]))
+    _line("shape", _shape_text(sources.shape_of(dataset) if dataset else facts["shape"]))
     _line("suites", ", ".join(suite for suite, members in registry.suites.items() if name in members))
     _line("status", status)
     _show_source(registry, name, dataset)
@@ -94,16 +96,18 @@ def _show_dataset(registry: Registry, name: str) -> None:
 
 
 def _show_source(registry: Registry, name: str, dataset: Dataset | None) -> None:
-    files = files_of(registry, name)
-    paths = at_hand(files)
+    from foldwise.data.catalog import sources
+
+    files = sources.files_of(registry, name)
+    paths = find_local(files)
     for file in files:
         _line("address", file.url)
         _line("sha256", file.sha256)
         _line("found at", paths.get(file))
     if dataset and not files:
         _line("source", dataset.about.get("source"))
-    if not dataset and "supply" in (entry := origin(registry, name)):
-        _line("source", f"None is public. {what_to_supply(entry)}")
+    if not dataset and "supply" in (entry := sources.original_entry(registry, name)):
+        _line("source", f"None is public. {sources.what_to_supply(entry)}")
 
 
 def _show_contents(dataset: Dataset) -> None:
@@ -111,22 +115,34 @@ def _show_contents(dataset: Dataset) -> None:
     if dataset.classes:
         sizes = Counter(dataset.y.tolist())
         labels = [f"{label} ({sizes[position]:,})" for position, label in enumerate(dataset.classes)]
-        _line("classes", _some(labels))
+        _line("classes", join_names(labels, MAX_LISTED))
     if dataset.positive is not None:
         _line("positive", dataset.classes[dataset.positive])
-    _line("numeric", _some([column.name for column in dataset.columns if column.kind == "numeric"]))
+    _line(
+        "numeric",
+        join_names([column.name for column in dataset.columns if column.kind == "numeric"], MAX_LISTED),
+    )
     categorical = [column for column in dataset.columns if column.kind == "categorical"]
-    _line("categorical", _some([f"{each.name} ({count(len(each.levels), 'level')})" for each in categorical]))
+    _line(
+        "categorical",
+        join_names(
+            [f"{column.name} ({count(len(column.levels), 'level')})" for column in categorical], MAX_LISTED
+        ),
+    )
     for notice in dataset.notices:
         _line(notice.level, notice.message)
 
 
 def _fetch(registry: Registry, words: Sequence[str]) -> None:
+    from foldwise.data.catalog import sources
+
     names = _expand(registry, words)
-    obtain([file for name in names for file in files_of(registry, name)], f"Fetching {', '.join(words)}")
+    fetch(
+        [file for name in names for file in sources.files_of(registry, name)], f"Fetching {', '.join(words)}"
+    )
     for name in names:
         try:
-            say(f"{name}: at hand, {_shape_text(shape_of(registry.dataset(name)))}")
+            say(f"{name}: at hand, {_shape_text(sources.shape_of(sources.load_named(registry, name)))}")
         except Unavailable as error:
             if name in words:
                 raise
@@ -141,11 +157,6 @@ def _shape_text(shape: Mapping[str, int]) -> str:
         "classes": ("class", "classes"),
     }
     return ", ".join(count(shape[key], *noun) for key, noun in nouns.items() if shape.get(key))
-
-
-def _some(items: Sequence[str]) -> str:
-    more = f", and {len(items) - MOST_LISTED:,} more" if len(items) > MOST_LISTED else ""
-    return ", ".join(items[:MOST_LISTED]) + more
 
 
 def _line(label: str, value: Any) -> None:

@@ -1,1 +1,1 @@
-"""Files to tables: one module a format."""
+"""Files to tables. `files` finds the format, and each format has a module."""

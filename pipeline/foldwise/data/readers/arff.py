@@ -12,11 +12,10 @@ from scipy import sparse
 from foldwise.data.entry import ReadOptions
 from foldwise.data.readers.declared import Attribute, declared_table
 from foldwise.data.readers.layout import Record
-from foldwise.data.readers.source import Content
 from foldwise.data.table import Table, check_distinct_names
 from foldwise.errors import InputError
 
-Line = tuple[int, str]
+_NumberedLine = tuple[int, str]
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*(.*)", re.IGNORECASE)
@@ -26,12 +25,14 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _KINDS = {"numeric": "numeric", "real": "numeric", "integer": "numeric", "string": "text", "date": "text"}
 
 
-def looks_like_arff(data: Content) -> bool:
+def looks_like_arff(data: bytes) -> bool:
+    """Return whether the first line that is not a comment starts with @relation."""
     lines = (line.strip() for line in data[:65536].splitlines())
     return next((line for line in lines if line[:1] not in (b"", b"%")), b"").lower().startswith(b"@relation")
 
 
 def read_arff(data: bytes, source: str, options: ReadOptions) -> Table:
+    """Read an ARFF file from UTF-8 bytes. Its last attribute is the default target."""
     stripped = (line.decode().strip() for line in data.splitlines())
     lines = ((number, line) for number, line in enumerate(stripped, 1) if line[:1] not in ("", "%"))
     attributes = _header(lines, source)
@@ -42,7 +43,7 @@ def read_arff(data: bytes, source: str, options: ReadOptions) -> Table:
     return declared_table(records, attributes, source, options)
 
 
-def _header(lines: Iterator[Line], source: str) -> list[Attribute]:
+def _header(lines: Iterator[_NumberedLine], source: str) -> list[Attribute]:
     attributes: list[Attribute] = []
     for number, line in lines:
         where = f"{source}, line {number}"
@@ -64,7 +65,8 @@ def _attribute(name: str, kind: str, where: str) -> Attribute:
     word = re.split(r"\W", kind.lower())[0]
     if word not in _KINDS:
         raise InputError(
-            f"{where}: attribute {name!r} has the type {kind[:40]!r}. Use numeric, string, date or {{a,b,c}}."
+            f"{where}: attribute {name!r} has the type {kind[:40]!r}. Use numeric, string, date or "
+            f"{{attribute,b,c}}."
         )
     return Attribute(name, _KINDS[word])
 
@@ -86,7 +88,7 @@ def _tokens(line: str, where: str) -> list[str]:
 
 
 def _values(line: str, width: int, where: str) -> list[str | None]:
-    """The values of a dense row. Commas separate them; if there is none, spaces do."""
+    """Return the values of a dense row. Commas separate them; if there is none, spaces do."""
     if "," in line and not _SPECIAL.search(line):
         values = [value.strip() for value in line.split(",")]
         if len(values) == width + 1 and not values[-1]:
@@ -107,6 +109,7 @@ def _values(line: str, width: int, where: str) -> list[str | None]:
 
 
 def _pairs(line: str, width: int, where: str) -> dict[int, str | None]:
+    """Return the values of a sparse row by their index."""
     tokens = [token for token in _tokens(line, where) if token != ","]
     indices, values = tokens[1:-1:2], tokens[2:-1:2]
     braced = tokens[:1] == ["{"] and tokens[-1] == "}" and len(indices) == len(values) and "}" not in values
@@ -123,13 +126,21 @@ def _pairs(line: str, width: int, where: str) -> dict[int, str | None]:
 
 
 def _sparse_table(
-    rows: list[Line], attributes: Sequence[Attribute], source: str, options: ReadOptions
+    rows: list[_NumberedLine], attributes: Sequence[Attribute], source: str, options: ReadOptions
 ) -> Table:
-    """Numeric and {0,1} attributes go into the matrix. A nominal value left out is the first level."""
+    """Return sparse rows as a table, with the numeric and {0,1} attributes in its matrix.
+
+    A nominal value that a row leaves out is the first level.
+    """
     check_distinct_names([attribute.name for attribute in attributes], source)
-    in_matrix = [a.kind == "numeric" or a.levels == ("0", "1") for a in attributes[:-1]] + [False]
+    in_matrix = [
+        attribute.kind == "numeric" or attribute.levels == ("0", "1") for attribute in attributes[:-1]
+    ] + [False]
     dense = {j: attribute for j, attribute in enumerate(attributes) if not in_matrix[j]}
-    absent = {j: a.levels[0] if a.levels else "0" if a.kind == "numeric" else None for j, a in dense.items()}
+    omitted = {
+        j: attribute.levels[0] if attribute.levels else "0" if attribute.kind == "numeric" else None
+        for j, attribute in dense.items()
+    }
     records: list[Record] = []
     data: list[float] = []
     indices: list[int] = []
@@ -137,7 +148,7 @@ def _sparse_table(
     for number, line in rows:
         where = f"{source}, line {number}"
         pairs = _pairs(line, len(attributes), where)
-        records.append((number, [pairs.get(j, absent[j]) for j in dense]))
+        records.append((number, [pairs.get(j, omitted[j]) for j in dense]))
         stored = [j for j in pairs if in_matrix[j]]
         data += [_number(pairs[j], attributes[j], where) for j in stored]
         indices += stored

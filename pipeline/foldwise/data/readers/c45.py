@@ -22,7 +22,7 @@ _END = re.compile(r"\.(?=\s|$)")
 
 
 def sibling(path: Path, suffix: str) -> Path | None:
-    """The file beside `path` with its stem and `suffix`, in either letter case and perhaps gzipped."""
+    """Return the file beside `path` with its stem and `suffix`, in either letter case and perhaps gzipped."""
     stem = path.with_suffix("") if path.suffix.lower() == ".gz" else path
     names = (stem.stem + ending + zipped for ending in (suffix, suffix.upper()) for zipped in ("", ".gz"))
     return next((path.with_name(name) for name in names if path.with_name(name).is_file()), None)
@@ -43,7 +43,10 @@ def _word(text: str) -> str:
 
 
 def _statements(data: bytes) -> list[str]:
-    """A period ends a statement. Many files leave it out, so a line with a colon starts a new one too."""
+    """Split a .names file into statements.
+
+    A period ends one, but many files leave it out, so a line with a colon starts a new one too.
+    """
     statements = [""]
     for _, line in _lines(data):
         if ":" in line:
@@ -55,7 +58,7 @@ def _statements(data: bytes) -> list[str]:
 
 
 def read_names(data: bytes, source: str) -> tuple[list[Attribute], str]:
-    """The attributes in the order of the data, and the name of the target."""
+    """Read a .names file, and return the attributes in the order of the data and the name of the target."""
     classes, *declarations = _statements(data) or [""]
     if ":" in classes or not declarations:
         raise InputError(
@@ -91,9 +94,14 @@ def _attribute(declaration: str, source: str) -> Attribute:
 
 
 def read_c45(data: bytes, source: str, names: tuple[list[Attribute], str], options: ReadOptions) -> Table:
+    """Read a .data or .test file, given the result of `read_names`."""
     attributes, target = names
     table = declared_table(_records(data), attributes, source, options)
-    used = {a.name: table.columns[a.name] for a in attributes if a.kind != "ignored" or a.name == target}
+    used = {
+        attribute.name: table.columns[attribute.name]
+        for attribute in attributes
+        if attribute.kind != "ignored" or attribute.name == target
+    }
     return replace(table, columns=used, target=target)
 
 

@@ -11,18 +11,19 @@ import pyarrow.compute as pc
 
 from foldwise.data import cells
 from foldwise.data.cells import Cells
+from foldwise.data.columns.labels import plain_number
+from foldwise.data.columns.numbers import read_numbers, unparsed_error
 from foldwise.data.entry import ReadOptions
-from foldwise.data.labels import plain_number
-from foldwise.data.numbers import read_numbers, refuse_stray
-from foldwise.data.readers.layout import Record
-from foldwise.data.readers.rows import gather
-from foldwise.data.table import Table, check_distinct_names, some
+from foldwise.data.readers.layout import Record, records_to_columns
+from foldwise.data.table import Table, check_distinct_names, format_names
 from foldwise.errors import InputError
-from foldwise.text import count
+from foldwise.formatting import count
 
 
 @dataclass(frozen=True)
 class Attribute:
+    """A column as the file declares it."""
+
     name: str
     kind: str  # "numeric", "nominal", or "text" for strings and dates
     levels: tuple[str, ...] = ()  # of a nominal one; empty if any value will do
@@ -31,17 +32,17 @@ class Attribute:
 def declared_table(
     records: Iterable[Record], attributes: Sequence[Attribute], source: str, options: ReadOptions
 ) -> Table:
-    """The table of `records`, whose missing cells are None, checked against the declarations."""
+    """Return `records`, whose missing cells are None, as a table checked against the declarations."""
     names = [attribute.name for attribute in attributes]
     check_distinct_names(names, source)
-    columns, lines = gather(_complete(records, len(names), source), len(names), source)
+    columns, lines = records_to_columns(_check_widths(records, len(names), source), len(names), source)
     nominal = frozenset(attribute.name for attribute in attributes if attribute.kind == "nominal")
     table = Table(source, dict(zip(names, columns, strict=True)), lines, categorical=nominal)
-    checked = {attribute.name: _checked(table, attribute, options) for attribute in attributes}
+    checked = {attribute.name: _as_declared(table, attribute, options) for attribute in attributes}
     return Table(source, checked, lines, categorical=nominal, target=names[-1])
 
 
-def _complete(records: Iterable[Record], width: int, source: str) -> Iterable[Record]:
+def _check_widths(records: Iterable[Record], width: int, source: str) -> Iterable[Record]:
     for line, row in records:
         if len(row) != width:
             raise InputError(
@@ -51,22 +52,25 @@ def _complete(records: Iterable[Record], width: int, source: str) -> Iterable[Re
         yield line, row
 
 
-def _plain(level: str) -> str:
-    return plain_number(cells.tidy(level))
+def _canonical_level(level: str) -> str:
+    return plain_number(cells.clean_text(level))
 
 
-def _checked(table: Table, attribute: Attribute, options: ReadOptions) -> Cells:
+def _as_declared(table: Table, attribute: Attribute, options: ReadOptions) -> Cells:
+    """Return a column as the type that was declared, or refuse a cell that does not fit."""
     column = table.columns[attribute.name]
     if attribute.kind == "numeric":
         numbers = read_numbers(table, attribute.name, ReadOptions(decimal=".", missing=options.missing))
-        if numbers.stray.any():
-            raise refuse_stray(table, attribute.name, numbers.stray, "numbers")
+        if numbers.unparsed.any():
+            raise unparsed_error(table, attribute.name, numbers.unparsed, "numbers")
         return numbers.values
     column = cells.as_text(column)
     if attribute.levels:
-        known = {*map(_plain, attribute.levels), *options.missing}
-        unknown = [text for text in column.drop_null().unique().to_pylist() if _plain(text) not in known]
+        known = {*map(_canonical_level, attribute.levels), *options.missing}
+        unknown = [
+            text for text in column.drop_null().unique().to_pylist() if _canonical_level(text) not in known
+        ]
         if unknown:
-            stray = np.asarray(cells.is_among(column, unknown))
-            raise refuse_stray(table, attribute.name, stray, f"one of {some(attribute.levels)}")
+            unparsed = np.asarray(cells.is_in(column, unknown))
+            raise unparsed_error(table, attribute.name, unparsed, f"one of {format_names(attribute.levels)}")
     return pc.fill_null(column, pa.scalar("?", cells.TEXT)) if "?" in options.not_missing else column

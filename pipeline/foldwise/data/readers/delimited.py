@@ -1,4 +1,4 @@
-"""CSV and its kin. The csv module reads any such file; Arrow reads the large regular ones faster."""
+"""CSV and other delimited text. The csv module reads any such file; Arrow reads large regular ones faster."""
 
 from __future__ import annotations
 
@@ -24,16 +24,16 @@ from foldwise.data.readers.layout import (
     Record,
     common_width,
     find_layout,
-    from_the_table,
     is_blank,
     is_comment,
+    records_to_columns,
+    skip_preamble,
+    table_from_columns,
 )
-from foldwise.data.readers.rows import assemble, gather
-from foldwise.data.readers.source import Content
-from foldwise.data.table import Table, fold
+from foldwise.data.table import Table, normalize_name
 from foldwise.errors import InputError
 
-LARGE_BYTES = 1 << 18
+MIN_BYTES_FOR_ARROW = 1 << 18
 _SNIFFED_BYTES = 1 << 20
 _SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)  # of two that fit, the one less likely to be part of a value
 _DECLARED = re.compile(rb'"?sep=(.)"?[\r\n]')
@@ -42,40 +42,51 @@ _NO_BREAK_SPACE = re.compile(r"(?<!\d)\xa0|\xa0(?!\d{3}(?!\d))")  # other than b
 _FRACTION = re.compile(r"-?\d*[.,]\d+(?:[eE][+-]?\d+)?", re.ASCII)
 _COULD_BE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
-csv.field_size_limit(2**31 - 1)  # a long text is no fault
+csv.field_size_limit(2**31 - 1)  # a long text is not an error
 
 
 def read_delimited(
-    data: Content, source: str, options: ReadOptions, hint: str | None = None, labelled: Collection[str] = ()
+    data: bytes,
+    source: str,
+    options: ReadOptions,
+    header_hint: str | None = None,
+    label_columns: Collection[str] = (),
 ) -> Table:
-    """`data` is UTF-8. `hint` is a name in the header, and the `labelled` columns keep their spelling."""
+    """Read a text table from UTF-8 bytes, finding its separator and header unless `options` give them.
+
+    `header_hint` is a name in the header. The `label_columns` are never parsed as numbers.
+    """
     declared = _DECLARED.match(data)
     separator = (
-        options.separator or (declared and declared[1].decode()) or _sniff(data, source, options, hint)
+        options.separator
+        or (declared and declared[1].decode())
+        or _detect_separator(data, source, options, header_hint)
     )
     last_quote = data.rfind(b'"', 0)
-    padded = _pads_quotes(data, separator, last_quote)
+    padded = _has_space_before_quote(data, separator, last_quote)
     records = _without_footer(
-        from_the_table(_records(data, source, separator, padded), options), options.footer
+        skip_preamble(_records(data, source, separator, padded), options), options.footer
     )
     head = list(islice(records, HEAD_ROWS))
-    layout = find_layout(head, source, options, hint, row_names=separator != ",")
+    layout = find_layout(head, source, options, header_hint, row_names=separator != ",")
     fast = None
-    if len(data) > LARGE_BYTES and not (options.footer or padded) and len(head) > layout.first:
-        fast = _read_with_arrow(data, separator, last_quote, layout, head[layout.first :], options, labelled)
+    if len(data) > MIN_BYTES_FOR_ARROW and not (options.footer or padded) and len(head) > layout.first:
+        fast = _read_with_arrow(
+            data, separator, last_quote, layout, head[layout.first :], options, label_columns
+        )
     if fast is None:
-        columns, lines = gather(chain(head[layout.first :], records), len(layout.names), source)
-        table = assemble(source, layout, columns, lines)
+        columns, lines = records_to_columns(chain(head[layout.first :], records), len(layout.names), source)
+        table = table_from_columns(source, layout, columns, lines)
     else:
-        columns, shown = fast
-        table = assemble(source, layout, columns, np.arange(len(columns[0])) + 1, "data row")
-        table = replace(table, shown_decimals=shown)
+        columns, seen_decimals = fast
+        table = table_from_columns(source, layout, columns, np.arange(len(columns[0])) + 1, "data row")
+        table = replace(table, seen_decimals=seen_decimals)
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
     return replace(table, decimal=None if separator == ";" else ".")
 
 
-def _sniff(data: Content, source: str, options: ReadOptions, hint: str | None) -> str:
-    """The separator that gives the most rows the same number of values, and best a cell that is `hint`."""
+def _detect_separator(data: bytes, source: str, options: ReadOptions, header_hint: str | None) -> str:
+    """Return the separator that gives the most rows one width, preferring one that finds the hint."""
     start = data[:_SNIFFED_BYTES].decode(errors="ignore").encode()
     scores = {}
     for separator in _SEPARATORS:
@@ -84,22 +95,24 @@ def _sniff(data: Content, source: str, options: ReadOptions, hint: str | None) -
             rows.pop()  # it was cut short
         body = [row for row in rows if not is_comment(row)] or rows
         if body and (width := common_width(body)) > 1:
-            named = hint and any(fold(hint) in map(fold, row) for row in rows[:10] if len(row) > 1)
+            named = header_hint and any(
+                normalize_name(header_hint) in map(normalize_name, row) for row in rows[:10] if len(row) > 1
+            )
             scores[separator] = sum(len(row) == width for row in body) / len(body) + (0.5 if named else 0)
     return max(scores, key=scores.__getitem__, default=",")
 
 
 def _first_rows(start: bytes, source: str, separator: str, options: ReadOptions) -> list[Sequence[str]]:
     rows = []
-    records = _records(start, source, separator, _pads_quotes(start, separator, start.rfind(b'"')))
+    records = _records(start, source, separator, _has_space_before_quote(start, separator, start.rfind(b'"')))
     with suppress(InputError):  # quotes that make no sense with this separator, or that the cut left open
-        for _, row in islice(from_the_table(records, options), HEAD_ROWS):
+        for _, row in islice(skip_preamble(records, options), HEAD_ROWS):
             rows.append(row)
     return rows
 
 
-def _records(data: Content, source: str, separator: str, padded: bool) -> Iterator[Record]:
-    """The rows that hold anything."""
+def _records(data: bytes, source: str, separator: str, padded: bool) -> Iterator[Record]:
+    """Yield the rows that hold anything, with their line numbers."""
     lines = io.TextIOWrapper(pa.BufferReader(data), encoding="utf-8", newline="")
     if separator == WHITESPACE:
         records: Iterator[Record] = enumerate(map(_split_on_spaces, lines), 1)
@@ -119,28 +132,31 @@ def _split_on_spaces(line: str) -> list[str]:
     return [bare or quoted.replace('""', '"') for quoted, bare in _TOKEN.findall(line)]
 
 
-def _pads_quotes(data: Content, separator: str, last_quote: int) -> bool:
-    """A search for one byte is many times faster than for three, so it narrows the range first."""
+def _has_space_before_quote(data: bytes, separator: str, last_quote: int) -> bool:
+    """Return whether a space stands between a separator and a quote anywhere.
+
+    A search for one byte is many times faster than for three, so it narrows the range first.
+    """
     first = data.find(b" ", 0, max(last_quote, 0))
     return first >= 0 and data.find(f'{separator} "'.encode(), max(first - 4, 0), last_quote + 1) >= 0
 
 
 def _parse(lines: Iterable[str], source: str, separator: str, padded: bool) -> Iterator[Record]:
-    taken: list[str] = []
+    row_lines: list[str] = []
 
-    def remembered() -> Iterator[str]:
+    def recording_lines() -> Iterator[str]:
         for line in lines:
-            taken.append(line)
+            row_lines.append(line)
             yield line
 
     number = 1
     try:
-        for row in csv.reader(remembered(), delimiter=separator, skipinitialspace=padded):
-            if len(taken) > 1:  # a line break in a value, unless a stray quote has swallowed rows
-                list(csv.reader(taken, delimiter=separator, skipinitialspace=padded, strict=True))
+        for row in csv.reader(recording_lines(), delimiter=separator, skipinitialspace=padded):
+            if len(row_lines) > 1:  # a line break in a value, unless an unclosed quote has swallowed rows
+                list(csv.reader(row_lines, delimiter=separator, skipinitialspace=padded, strict=True))
             yield number, row
-            number += len(taken)
-            taken.clear()
+            number += len(row_lines)
+            row_lines.clear()
     except csv.Error:
         raise InputError(
             f"{source}, line {number}: a double quote opens a value and is not closed where the value ends. "
@@ -157,16 +173,16 @@ def _without_footer(records: Iterator[Record], rows: int) -> Iterator[Record]:
 
 
 def _read_with_arrow(
-    data: Content,
+    data: bytes,
     separator: str,
     last_quote: int,
     layout: Layout,
     head: Sequence[Record],
     options: ReadOptions,
-    labelled: Collection[str],
+    label_columns: Collection[str],
 ) -> tuple[list[Cells], frozenset[str]] | None:
-    """The columns and the decimal mark seen in them, or None if the file is in any way irregular."""
-    width, start = len(layout.names), _offset(data, head[0][0])
+    """Return the columns and the decimal mark seen in them, or None if the file is at all irregular."""
+    width, start = len(layout.names), _line_offset(data, head[0][0])
     quoted = last_quote >= start
     if any(len(row) != width for _, row in head) or not separator.isascii():
         return None
@@ -177,37 +193,42 @@ def _read_with_arrow(
             return None
         lines = text.splitlines()
         body, separator = pa.py_buffer(b"\n".join(b" ".join(line.split()) for line in lines)), " "
-    decimal, floats = _float_columns(layout, head, options, labelled)
+    decimal, floats = _float_columns(layout, head, options, label_columns)
     for numeric in (floats, set()) if floats else (floats,):
         if (table := _arrow_table(body, separator, width, quoted, decimal, numeric)) is not None:
             chunked, rows, table = dict(enumerate(table.columns)), table.num_rows, None
-            columns = _without_blank_rows(cells.for_each(partial(_taken, chunked), range(width), rows))
-            # Only the csv module tells a line break in a value from rows that a stray quote swallowed.
+            columns = _without_blank_rows(
+                cells.map_in_threads(partial(_pop_column, chunked), range(width), rows)
+            )
+            # Only the csv module tells a line break in a value from rows after an unclosed quote.
             if not len(columns[0]) or (quoted and any(map(_has_line_break, columns))):
                 return None
             return columns, frozenset(decimal if numeric else "")
     return None
 
 
-def _taken(chunked: dict[int, pa.ChunkedArray], position: int) -> Cells:
-    """Each column is let go once it is converted, so that the next can use its memory."""
+def _pop_column(chunked: dict[int, pa.ChunkedArray], position: int) -> Cells:
+    """Remove a column from `chunked` and convert it, so that the next one can use its memory."""
     return cells.from_arrow(chunked.pop(position))
 
 
-def _offset(data: Content, line: int) -> int:
+def _line_offset(data: bytes, line: int) -> int:
     ends = list(islice(re.finditer(rb"\r\n?|\n", data), line - 1))
     return ends[-1].end() if ends else 0
 
 
 def _float_columns(
-    layout: Layout, head: Sequence[Record], options: ReadOptions, labelled: Collection[str]
+    layout: Layout, head: Sequence[Record], options: ReadOptions, label_columns: Collection[str]
 ) -> tuple[str, set[int]]:
-    """The columns with a fraction that shows its decimal mark. Whole numbers may yet prove to be codes."""
-    kept = {fold(name) for name in labelled}
+    """Return the decimal mark, and the columns that Arrow may parse as floats.
+
+    These have a fraction that shows the mark; whole numbers may yet prove to be codes.
+    """
+    kept = {normalize_name(name) for name in label_columns}
     found: dict[str, set[int]] = {".": set(), ",": set()}
     by_spelling = options.not_missing or any("," in mark for mark in options.missing)  # such as -99,0
     for j, name in enumerate(layout.names):
-        if fold(name) in kept or by_spelling:
+        if normalize_name(name) in kept or by_spelling:
             continue
         if fraction := next(filter(_is_sure_fraction, (row[j].strip() for _, row in head)), None):
             found["," if "," in fraction else "."].add(j)

@@ -8,26 +8,31 @@ import numpy as np
 import pyarrow as pa
 
 from foldwise.data import cells
-from foldwise.data.readers.source import check_size
-from foldwise.data.table import Table, check_distinct_names
+from foldwise.data.table import Table, check_decompressed_size, check_distinct_names
 from foldwise.errors import InputError
 from foldwise.limits import Limits
 
-_BYTES_A_CELL = 8
+_BYTES_PER_CELL = 8
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
 def read_parquet(data: bytes, source: str, limits: Limits) -> Table:
+    """Read a Parquet file.
+
+    Its dictionary columns are categorical, and an unnamed pandas index is left out.
+    """
     from pyarrow import parquet
 
     try:
         file = parquet.ParquetFile(pa.BufferReader(data))
         facts = file.metadata
         stored = sum(facts.row_group(number).total_byte_size for number in range(facts.num_row_groups))
-        check_size(max(stored, facts.num_rows * facts.num_columns * _BYTES_A_CELL), source, limits)
+        check_decompressed_size(
+            max(stored, facts.num_rows * facts.num_columns * _BYTES_PER_CELL), source, limits
+        )
         table = file.read()
         table.validate(full=True)
-        names = [cells.tidy(name) for name in table.column_names]
+        names = [cells.clean_text(name) for name in table.column_names]
         check_distinct_names(names, source)
         arrays = {n: a for n, a in zip(names, table.columns, strict=True) if not _PANDAS_INDEX.fullmatch(n)}
         columns = {name: cells.from_arrow(array) for name, array in arrays.items()}

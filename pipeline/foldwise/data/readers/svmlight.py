@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.data.inputs import check_width
-from foldwise.data.readers.source import Content
+from foldwise.data.columns.inputs import check_width
 from foldwise.data.table import Table
 from foldwise.errors import InputError
 from foldwise.limits import Limits
@@ -19,14 +18,15 @@ _SNIFFED_BYTES = 1 << 16
 _ROW = re.compile(rb"[+-]?[\d.]+(?:[eE][+-]?\d+)?(?:[ \t]+(?:qid|\d+):[-+.\w]+)*")
 
 
-def looks_like_svmlight(data: Content) -> bool:
-    start = data[:] if len(data) <= _SNIFFED_BYTES else data[:_SNIFFED_BYTES].rpartition(b" ")[0]
+def looks_like_svmlight(data: bytes) -> bool:
+    """Return whether the first rows are a label followed by index:value pairs."""
+    start = data if len(data) <= _SNIFFED_BYTES else data[:_SNIFFED_BYTES].rpartition(b" ")[0]
     rows = [row for line in start.splitlines()[:100] if (row := line.partition(b"#")[0].strip())]
     return any(b":" in row for row in rows) and all(map(_ROW.fullmatch, rows))
 
 
 def read_svmlight(data: bytes, source: str, limits: Limits) -> Table:
-    """Columns are named by their index in the file, the target 'label', and query ids, the groups, 'qid'."""
+    """Read an svmlight file. Columns are named by their index, the target 'label' and the groups 'qid'."""
     lines = data.splitlines()
     rows = [(number, line) for number, line in enumerate(lines, 1) if line.partition(b"#")[0].strip()]
     if not rows:
@@ -36,16 +36,22 @@ def read_svmlight(data: bytes, source: str, limits: Limits) -> Table:
     except (ValueError, OverflowError, IndexError) as error:
         raise InputError(
             f"{source}, line {_first_bad_line(rows)}: not a label followed by index:value pairs in rising "
-            f"order ({error}). Correct the line, or set format if this is no svmlight file."
+            f"order ({error}). Correct the line, or set format if this is not an svmlight file."
         ) from None
     first = 0 if X.nnz and X.indices.min() == 0 else 1
     check_width(source, [], X.shape[1] - first, limits)
     columns = {TARGET: y, **({"qid": queries.astype(float)} if len(queries) == len(y) else {})}
     names = tuple(map(str, range(first, X.shape[1])))
-    group = "qid" if "qid" in columns else None
+    row_columns = {"group": "qid"} if "qid" in columns else {}
     numbers = np.array([number for number, _ in rows])
     return Table(
-        source, columns, numbers, target=TARGET, group=group, matrix=X[:, first:], matrix_names=names
+        source,
+        columns,
+        numbers,
+        target=TARGET,
+        row_columns=row_columns,
+        matrix=X[:, first:],
+        matrix_names=names,
     )
 
 
@@ -58,7 +64,7 @@ def _load(lines: list[bytes]) -> Any:
 
 
 def _first_bad_line(rows: list[tuple[int, bytes]]) -> int:
-    """By halving, since the parser does not say where it stopped."""
+    """Return the first line that the parser refuses, found by bisection since it does not say."""
     while len(rows) > 1:
         half = rows[: len(rows) // 2]
         try:
