@@ -9,8 +9,8 @@ from pathlib import Path
 
 import foldwise
 from foldwise.cli.main import main
+from foldwise.config.schema import parse_config
 from foldwise.study.build import build_study
-from foldwise.study.config import complete
 
 ROOT = Path(__file__).resolve().parents[1]
 COMMAND = [sys.executable, "-P", "-m", "foldwise"]
@@ -22,7 +22,7 @@ def evaluate(datasets, models, resampling=THREE_FOLDS, **settings):
 
 
 def study(**config):
-    return build_study(complete(config))
+    return build_study(parse_config(config))
 
 
 def value(results, model, metric="accuracy", dataset=None):

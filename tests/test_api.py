@@ -15,7 +15,7 @@ FRAME = load_iris(as_frame=True).frame
 @pytest.mark.parametrize(
     ("arguments", "keywords", "message"),
     [
-        ((X, Y), {}, "an array of shape (150, 4) is no data set"),
+        ((X, Y), {}, "an array of shape (150, 4) is not a data set"),
         ((GaussianNB(), X, Y), {}, "The first argument is the data"),
         (({"mine": [X, Y]}, ["lda"]), {}, "a tuple (X, y)"),
         (((X, Y), ["lda"]), {"groups": Y}, "(X, y, groups)"),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,12 @@ import pandas as pd
 
 from foldwise.analysis.analyses import analyse
 from foldwise.comparison.compare import compare_results
+from foldwise.config.datasets import IN_MEMORY
+from foldwise.config.files import experiment_file, is_study_file, name_from_file, read_study_file
+from foldwise.config.interpolation import resolve_study
+from foldwise.config.merge import merge
+from foldwise.config.presets import defaults
+from foldwise.config.schema import StudyConfig, parse_config
 from foldwise.data.entry import ENTRY_KEYS
 from foldwise.engine.nursery import nursery
 from foldwise.errors import InputError, check_keys, shown, suggest
@@ -21,17 +26,13 @@ from foldwise.report.notebook import comparison_html, results_html
 from foldwise.report.write import write_html
 from foldwise.results.contents import with_choices
 from foldwise.results.merge import merge_results
+from foldwise.results.options import ComparisonOptions
 from foldwise.results.stored import StoredResults, load_results
 from foldwise.runner import run_study
 from foldwise.study.build import build_study
-from foldwise.study.config import complete
-from foldwise.study.datasets import IN_MEMORY
-from foldwise.study.files import LITERAL_KEYS, STUDY_SUFFIXES, experiment_file, layered, read_study_file
-from foldwise.study.presets import defaults
 from foldwise.terminal.console import say
 from foldwise.tracking.tracker import Tracker
 
-_CHOICES = ("metric", "alpha", "control", "rope", "costs", "time_budget")
 _USAGE = 'Write foldwise.evaluate((X, y), {"name": estimator}, resampling="kfold").'
 
 
@@ -43,6 +44,7 @@ class Comparisons:
 
     @property
     def verdict(self) -> str:
+        """The conclusion in words, for every task."""
         return " ".join(comparison["verdict"] for comparison in self.comparisons)
 
     def __getitem__(self, key: int | str) -> Any:
@@ -79,18 +81,18 @@ class Results(StoredResults):
 
     model_uris: Mapping[tuple[str, str], str] = {}  # by (dataset, model), after `save_models=True`
 
-    def compare(self, **choices: Any) -> Comparisons:
-        """The tests and the verdict. `metric`, `alpha`, `control`, `rope` and `costs` need no refit."""
-        return Comparisons(compare_results(self._under(choices)))
+    def compare(self, **options: Any) -> Comparisons:
+        """Return the tests and the verdict. `options`, such as `metric` or `alpha`, need no refit."""
+        return Comparisons(compare_results(self._with_options(options)))
 
-    def analyse(self, **choices: Any) -> Any:
-        """The content of analysis.json: the recommendation, times, sizes, noise, costs and tuned settings."""
-        results = self._under(choices)
+    def analyse(self, **options: Any) -> Any:
+        """Return the content of analysis.json: the recommendation, times, sizes, noise, costs and tuning."""
+        results = self._with_options(options)
         return analyse(results, compare_results(results))
 
-    def report(self, path: str | os.PathLike[str] = "report.html", **choices: Any) -> Path:
-        """Write the report as one HTML file. It takes the same choices as `compare`."""
-        results, file = self._under(choices), Path(path).expanduser()
+    def report(self, path: str | os.PathLike[str] = "report.html", **options: Any) -> Path:
+        """Write the report as one HTML file. It takes the same options as `compare`."""
+        results, file = self._with_options(options), Path(path).expanduser()
         if file.suffix.lower() in (".pdf", ".tex", ".md", ".docx", ".csv", ".png", ".svg") or file.is_dir():
             raise InputError(
                 f"The report is one HTML file, and {path} is not. Name one such as report.html; "
@@ -100,23 +102,24 @@ class Results(StoredResults):
         write_html(results, comparisons, analyse(results, comparisons), file)
         return file
 
-    def _under(self, choices: Mapping[str, Any]) -> StoredResults:
-        check_keys(choices, _CHOICES, "The choices")
-        return StoredResults(with_choices(self.contents, **choices)) if choices else self
+    def _with_options(self, options: Mapping[str, Any]) -> StoredResults:
+        check_keys(options, ComparisonOptions.model_fields, "The options")
+        return StoredResults(with_choices(self.contents, **options)) if options else self
 
     def _repr_html_(self) -> str:
         return results_html(self, compare_results(self))
 
 
-def load(folder: str | os.PathLike[str], *more: str | os.PathLike[str], **choices: Any) -> Results:
+def load(folder: str | os.PathLike[str], *more: str | os.PathLike[str], **options: Any) -> Results:
     """Open a results folder, or join several. It runs no stored code and changes no file."""
-    check_keys(choices, _CHOICES, "foldwise.load")
-    for one in (folder, *more):
-        if not isinstance(one, str | os.PathLike):
-            raise InputError(f"foldwise.load got {shown(one)}. Give folders one by one: load(a, b).")
+    check_keys(options, ComparisonOptions.model_fields, "foldwise.load")
+    folders = (folder, *more)
+    for given in folders:
+        if not isinstance(given, str | os.PathLike):
+            raise InputError(f"foldwise.load got {shown(given)}. Give folders one by one: load(a, b).")
     if more:
-        return Results(merge_results([Path(one) for one in (folder, *more)], **choices).contents)
-    return Results(load_results(folder, **choices).contents)
+        return Results(merge_results(list(map(Path, folders)), **options).contents)
+    return Results(load_results(folder, **options).contents)
 
 
 def evaluate(
@@ -130,9 +133,8 @@ def evaluate(
     A failed fit raises nothing: it is a row of `summary` with its cause. `quiet` leaves only warnings.
     """
     nursery()
-    study = build_study(
-        _config({"datasets": datasets, "models": models, "resampling": resampling} | settings)
-    )
+    arguments = {"datasets": datasets, "models": models, "resampling": resampling, **settings}
+    study = build_study(study_config(arguments))
     execution = study.execution
     with contextlib.ExitStack() as stack:
         tracker = None
@@ -147,31 +149,29 @@ def evaluate(
     return results
 
 
-def _config(arguments: Mapping[str, Any]) -> dict[str, Any]:
+def study_config(arguments: Mapping[str, Any]) -> StudyConfig:
+    """Return the config that the arguments of `evaluate` ask for. None stands for an argument left out."""
     given = {key: value for key, value in arguments.items() if value is not None}
-    for key in sorted(given.keys() & {"X", "y", "groups"}):
-        raise InputError(f"foldwise.evaluate has no argument {key}. The data are (X, y) or (X, y, groups).")
+    if stray := sorted(given.keys() & {"X", "y", "groups"}):
+        raise InputError(
+            f"foldwise.evaluate has no argument {stray[0]}. The data are (X, y) or (X, y, groups)."
+        )
     for key in given.keys() & {"datasets", "dataset"}:
         given[key] = _entries(given[key])
     if of_entries := {key: given.pop(key) for key in ENTRY_KEYS if key in given and key not in defaults()}:
         given["entry"] = {**given.get("entry", {}), **of_entries}
     if "experiment" in given:
         file = experiment_file(str(given.pop("experiment")))
-        study = read_study_file(file)
-        for key in study.keys() - given.keys() - LITERAL_KEYS:
-            if re.search(r"(?<!\\)\$\{", repr(study[key])):
-                raise InputError(
-                    f"{file}: `{key}` has an interpolation, which only the command resolves. "
-                    f"Write the value itself, or run: foldwise {file}"
-                )
-        given = layered(study, given)
-    return complete(given)
+        study = resolve_study(read_study_file(file), given, name_from_file(file), str(file))
+        given = merge(study, given)
+    return parse_config(given)
 
 
 def _entries(datasets: Any) -> list[Any]:
+    """Return the data sets as a study file would list them, with data from Python inside their entries."""
     if _is_data(datasets):
         return [_entry("data", datasets)]
-    if isinstance(datasets, str | Path) and str(datasets).lower().endswith(STUDY_SUFFIXES):
+    if isinstance(datasets, str | Path) and is_study_file(datasets):
         raise InputError(
             f"{datasets} is a study file. Write foldwise.evaluate(experiment={str(datasets)!r})."
         )
@@ -180,13 +180,16 @@ def _entries(datasets: Any) -> list[Any]:
             return [datasets]
         return [_entry(str(name), value) for name, value in datasets.items()]
     listed = datasets if isinstance(datasets, list | tuple) else [datasets]
-    for one in listed:
-        if not (_is_data(one) or isinstance(one, str | Path | Mapping)):
-            raise InputError(f"The first argument is the data, and {shown(one)} is no data set. {_USAGE}")
-    return [_entry(f"data{i + 1}", one) if _is_data(one) else one for i, one in enumerate(listed)]
+    for item in listed:
+        if not (_is_data(item) or isinstance(item, str | Path | Mapping)):
+            raise InputError(f"The first argument is the data, and {shown(item)} is not a data set. {_USAGE}")
+    return [
+        _entry(f"data{number}", item) if _is_data(item) else item for number, item in enumerate(listed, 1)
+    ]
 
 
 def _is_data(value: Any) -> bool:
+    """Return whether `value` holds the data themselves: arrays, a DataFrame or a scikit-learn Bunch."""
     if isinstance(value, tuple):
         return len(value) in (2, 3) and not isinstance(value[0], str | Mapping | Path | tuple)
     if isinstance(value, Mapping):

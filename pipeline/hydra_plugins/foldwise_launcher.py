@@ -14,18 +14,22 @@ from omegaconf import DictConfig
 
 
 class FoldwiseLauncher(Launcher):
+    """Composes a sweep's jobs without running each, so that they can be planned as one study."""
+
     def setup(self, *, hydra_context: HydraContext, task_function: Any, config: DictConfig) -> None:
+        """Keep what Hydra hands over, with the session that the task function carries."""
         self._context, self._session, self._config = hydra_context, task_function.session, config
 
     def launch(self, job_overrides: Sequence[Sequence[str]], initial_job_idx: int) -> Sequence[JobReturn]:
-        from foldwise.cli.launcher import launch
-
-        return launch(self._context, self._config, self._session, job_overrides, initial_job_idx)
+        """Hand the whole batch to the session."""
+        return list(self._session.launch(self._context, self._config, job_overrides, initial_job_idx))
 
 
 class FoldwiseSweeper(basic_sweeper.BasicSweeper):
+    """Hydra's own sweeper, which composes each job only once under our launcher."""
+
     def validate_batch_is_legal(self, batch: Sequence[Sequence[str]]) -> None:
-        """Our launcher composes every job before any runs, so doing that here would double the time."""
+        """Compose every job before any runs, unless our launcher will do that anyway."""
         if not isinstance(self.launcher, FoldwiseLauncher):
             super().validate_batch_is_legal(batch)
 

@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 
 import foldwise
 from foldwise.cli.main import main
-from foldwise.study import presets
+from foldwise.config.presets import preset_names
 from support import call, evaluate, fit_counts, study
 
 QUICK = ("resampling=kfold", "resampling.folds=2")
@@ -245,12 +245,6 @@ def test_a_study_from_python_with_an_object_over_a_preset_repeats():
     assert fit_counts("again")["computed"] == 0
 
 
-def test_python_refuses_a_study_files_interpolation():
-    Path("s.yaml").write_text("{datasets: [iris], models: {tree: {estimator: {max_depth: '${seed}'}}}}")
-    with pytest.raises(foldwise.InputError, match="only the command resolves"):
-        evaluate(None, None, experiment="s.yaml")
-
-
 def test_hydras_sweep_folder_is_the_results_folder():
     assert call("-m", "dataset=iris", "model=lda,knn", *QUICK, "hydra.sweep.dir=swept") == 0
     assert list(foldwise.load("swept").models) == ["lda", "knn"]
@@ -340,7 +334,7 @@ def test_plan_fits_nothing_and_shows_columns_sharing_and_fits(capsys):
     assert not Path("outputs").exists()
 
 
-@pytest.mark.parametrize("name", presets.options("experiment"))
+@pytest.mark.parametrize("name", preset_names("experiment"))
 def test_every_experiment_composes(name, benchmark_data):
     assert call("plan", f"experiment={name}") == 0
 

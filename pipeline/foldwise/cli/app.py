@@ -1,4 +1,4 @@
-"""foldwise as a Hydra application."""
+"""foldwise as a Hydra application: Hydra's flags, its completion and its errors."""
 
 from __future__ import annotations
 
@@ -6,46 +6,60 @@ import argparse
 import contextlib
 import os
 import re
-import shlex
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
 import hydra
 from hydra._internal.utils import get_args_parser
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.errors import HydraException
+from hydra.core.config_store import ConfigStore
+from hydra.errors import ConfigCompositionException, HydraException, OverrideParseException
 from omegaconf.errors import OmegaConfBaseException
 
-from foldwise.cli.compose import rewrite, store_datasets
-from foldwise.cli.request import Request
-from foldwise.cli.session import Session
+from foldwise.cli import without_garbage_collection
+from foldwise.config.interpolation import escaped, explain
+from foldwise.data.registry import load_registry
 from foldwise.errors import InputError
+from foldwise.formatting import shell_command
 from foldwise.paths import CONF
 
 
 def run_app(arguments: Sequence[str], plan_only: bool = False) -> int:
-    with _hydra_surroundings(), tempfile.TemporaryDirectory(prefix="foldwise-") as scratch:
+    """Run or plan the studies that the arguments ask for, and return the exit status."""
+    with _hydra_environment():
         flags, words, parsed = _parse_flags(arguments)
         if parsed.shell_completion:
-            request = Request(overrides=words)
-            store_datasets(None, request)
-            _keep_settings_for_completion()
-        else:
-            request = rewrite(words, parsed.config_dir)
-        command = shlex.join(["foldwise", *arguments])
-        fixed = set() if parsed.shell_completion else _fixed_keys(request.overrides)
-        with Session(request, fixed, command, plan_only) as session:
-            sweep_dir = [] if parsed.shell_completion or parsed.cfg else session.sweep_dir_override(scratch)
-            sys.argv = [sys.argv[0], *flags, *sweep_dir, *request.overrides]
-            application: Any = hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")
-            application(session.task_function())()
+            _complete(flags, words)
+            return 0
+        with without_garbage_collection():
+            from foldwise.cli.request import read_request
+            from foldwise.cli.session import Session
+
+        request = read_request(words, Path(parsed.config_dir) if parsed.config_dir else None)
+        _store_datasets(request.registry_file, request.dataset_options)
+        session = Session(request, shell_command(["foldwise", *arguments]), plan_only)
+        with tempfile.TemporaryDirectory(prefix="foldwise-") as scratch, session:
+            sweep_dir = [] if parsed.cfg else session.sweep_dir_override(scratch)
+            try:
+                _run_hydra([*flags, *sweep_dir, *request.overrides], session.task_function())
+            except ConfigCompositionException:
+                # Only Hydra knows its mode, which a study file may set, so this is not checked beforehand.
+                if request.sweeps and not parsed.multirun:
+                    raise _needs_multirun(request.sweeps[0]) from None
+                raise
             return session.finish()
 
 
+def _run_hydra(arguments: Sequence[str], task: Callable[[Any], Any]) -> None:
+    sys.argv = [sys.argv[0], *arguments]
+    application: Any = hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")
+    application(task)()
+
+
 def _parse_flags(arguments: Sequence[str]) -> tuple[list[str], list[str], argparse.Namespace]:
-    """Hydra's flags apart from the other words, which lets `-m` stand anywhere."""
+    """Return Hydra's flags, the other words, and the parsed flags. This lets `-m` stand anywhere."""
 
     def refuse(message: str) -> NoReturn:
         raise InputError(f"{message[0].upper()}{message[1:]}. Settings are key=value; see foldwise --help.")
@@ -55,7 +69,7 @@ def _parse_flags(arguments: Sequence[str]) -> tuple[list[str], list[str], argpar
     parser.error = refuse
     parsed = parser.parse_intermixed_args(arguments)
     modes = {"-m": parsed.multirun, "--run": parsed.run, "--cfg": parsed.cfg, "--info": parsed.info}
-    if len(given := [flag for flag, on in modes.items() if on]) > 1:
+    if len(given := [flag for flag, is_set in modes.items() if is_set]) > 1:
         raise InputError(f"{' and '.join(given)} do not go together. To see a sweep, use foldwise plan -m.")
     words = list(parsed.overrides)
     flags = list(arguments)
@@ -64,51 +78,60 @@ def _parse_flags(arguments: Sequence[str]) -> tuple[list[str], list[str], argpar
     return flags, words, parsed
 
 
-def _keep_settings_for_completion() -> None:
-    """Hydra would take `plan` and the names of files for overrides."""
+def _complete(flags: Sequence[str], words: Sequence[str]) -> None:
+    """Let Hydra complete the line, without `plan` and file names, which it would take for overrides."""
     if match := re.fullmatch(r"(\S+ )(.* )(\S*)", os.environ.get("COMP_LINE", "")):
         command, earlier, last = match.groups()
         os.environ["COMP_LINE"] = command + re.sub(r"(?<!\S)[^\s=]+ ", "", earlier) + last
+    _store_datasets(None, {})
+    _run_hydra([*flags, *words], lambda _: None)
 
 
-def _fixed_keys(overrides: Sequence[str]) -> set[str]:
-    parsed = OverridesParser.create().parse_overrides(list(overrides))
-    return {override.key_or_group for override in parsed if not override.is_sweep_override()}
+def _store_datasets(registry_file: Path | None, given: Mapping[str, dict[str, Any]]) -> None:
+    """Make every data set an option of the `dataset` group. Storing only its name keeps Hydra fast."""
+    registry = load_registry(registry_file)
+    for option, entry in given.items():
+        if option == entry.get("name"):
+            registry.expand(option)  # refuses a typo
+    named = {
+        name: {"name": name} for name in registry.names if re.fullmatch(r"[A-Za-z][\w.-]*", name, re.ASCII)
+    }
+    for option, entry in {**named, **given}.items():
+        ConfigStore.instance().store(option, escaped(entry), "dataset")
 
 
 @contextlib.contextmanager
-def _hydra_surroundings() -> Iterator[None]:
-    """Hydra's errors reach us, to become one message; and Hydra 1.3 starts on Python 3.14."""
+def _hydra_environment() -> Iterator[None]:
+    """Turn Hydra's errors into InputErrors of one line, and let Hydra 1.3 start on Python 3.14."""
     arguments = sys.argv
     os.environ["HYDRA_FULL_ERROR"] = "1"
     if hasattr(argparse.ArgumentParser, "_check_help"):
-        # 3.14 checks each help text as it is added, and one of Hydra's is no string.
+        # 3.14 checks each help text as it is added, and one of Hydra's is not a string.
         argparse.ArgumentParser._check_help = lambda *_: None
     try:
         yield
-    except (HydraException, OmegaConfBaseException) as error:
-        raise InputError(_explained(error)) from None
+    except OverrideParseException as error:
+        raise InputError(
+            f"Cannot read {error.override.lstrip('+')}: {_first_line(error)}. Put such text in quotes."
+        ) from None
+    except HydraException as error:
+        cause = f" {_first_line(error.__cause__)}." if error.__cause__ else ""
+        raise InputError(f"{_first_line(error)}.{cause} `--cfg job` shows the config.") from None
+    except OmegaConfBaseException as error:
+        raise InputError(f"{explain(error)} `--cfg job` shows the config.") from None
     finally:
         sys.argv = arguments
 
 
-def _explained(error: BaseException) -> str:
-    text = str(error).strip()
-    if "Ambiguous value" in text or "not supported in single-run" in text or "--multirun" in text:
-        given = getattr(error, "override", "") or (text.split("'")[1] if "'" in text else "")
-        given = given.lstrip("+")
-        if given.startswith("study="):
-            return f"Several studies are named ({given[6:]}). Add -m to run each, or name only one."
-        return (
-            f"{given} has several values. Add -m to sweep over them, "
-            "put them in [brackets] for a list, or in quotes for text."
-        )
-    if override := getattr(error, "override", None):
-        return f"Cannot read {override.lstrip('+')}: {text.splitlines()[0]}. Put such text in quotes."
-    cause = f" {str(error.__cause__).splitlines()[0]}." if error.__cause__ else ""
-    key = (
-        f" (in {error.full_key})"
-        if getattr(error, "full_key", None) and isinstance(error, OmegaConfBaseException)
-        else ""
+def _needs_multirun(sweep: str) -> InputError:
+    key, _, values = sweep.partition("=")
+    if key == "study":
+        return InputError(f"Several studies are named ({values}). Add -m to run each, or name only one.")
+    return InputError(
+        f"{sweep} has several values. Add -m to sweep over them, "
+        "put them in [brackets] for a list, or in quotes for text."
     )
-    return f"{text.splitlines()[0].rstrip('.')}{key}.{cause} `--cfg job` shows the config."
+
+
+def _first_line(error: BaseException) -> str:
+    return (str(error).strip() or "The config cannot be composed").splitlines()[0].rstrip(".")

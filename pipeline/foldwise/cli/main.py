@@ -15,7 +15,7 @@ Commands (each has --help):
   plan ...         the same arguments as a study: columns, checks and fits; fits nothing
   compare ...      test a table of scores made elsewhere, or join results folders
   report DIR       rebuild the report, and write every figure for a paper
-  datasets | models | metrics      list what is at hand
+  datasets | models | metrics      list what is available
   ui               open MLflow on the latest study
   sync DIR         deliver a results folder to MLflow
   cache            show or prune the cache of fits
@@ -33,23 +33,23 @@ Exit status: 0 all done, 1 failed fits or undelivered tracking, 2 input refused,
 
 from __future__ import annotations
 
-import contextlib
-import gc
 import importlib
 import os
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from foldwise import __version__
+from foldwise.cli import without_garbage_collection
+from foldwise.cli.commands import COMMANDS
 from foldwise.errors import InputError
-from foldwise.text import printable, redact
+from foldwise.formatting import printable, redact
 
-COMMANDS = ("cache", "compare", "datasets", "metrics", "models", "report", "sync", "ui")
 REFUSED, INTERRUPTED = 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, by default with the arguments of this process, and return its exit status."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # This process only scores. Its small matrix products are slower on several threads than on one.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -70,17 +70,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
 
 
-@contextlib.contextmanager
-def starting_up() -> Iterator[None]:
-    """Imports and composing leave little garbage, and looking for it would take a fifth of their time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()  # which also spares the last look, at exit
-        gc.enable()
-
-
 def _dispatch(arguments: list[str]) -> int:
     first = arguments[0] if arguments else ""
     wants_help = first == "help" or not {"--help", "-h"}.isdisjoint(arguments)
@@ -94,7 +83,7 @@ def _dispatch(arguments: list[str]) -> int:
     elif first == "--version":
         print(f"foldwise {__version__}")
     else:
-        with starting_up():
+        with without_garbage_collection():
             from foldwise.cli.app import run_app
 
         return run_app(arguments[1:], plan_only=True) if first == "plan" else run_app(arguments)

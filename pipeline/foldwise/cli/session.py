@@ -2,41 +2,46 @@
 
 from __future__ import annotations
 
-import importlib
 import json
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.types import RunMode
-from omegaconf import DictConfig
+from hydra.core.utils import JobReturn, JobStatus
+from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig, open_dict
 
-from foldwise.cli.grouping import group_jobs, merge_jobs, with_followers
-from foldwise.cli.jobs import Job, read_job
-from foldwise.cli.main import starting_up
+from foldwise.cli import without_garbage_collection
 from foldwise.cli.request import Request
+from foldwise.cli.sweeps import ComposedJob, join_jobs, read_job, study_configs, with_interpolated_sweeps
+from foldwise.config.interpolation import escaped
+from foldwise.config.schema import Execution
 from foldwise.engine.nursery import branch_nursery
 from foldwise.errors import InputError
 from foldwise.outfolder import claim_folder
-from foldwise.study.config import Execution, execution_of
-from foldwise.study.files import escaped
 from foldwise.tracking.tracker import Tracker
 
 OUR_LAUNCHER = "foldwise"
+_GRID_SWEEPERS = (".FoldwiseSweeper", ".BasicSweeper")  # they read no scores
 
 
 class Session:
-    """It imports nothing heavy until the jobs are known, so that help, completion and typos are quick."""
+    """Collects Hydra's jobs, and runs them together at the end.
 
-    def __init__(self, request: Request, fixed: set[str], command: str, plan_only: bool) -> None:
-        self.request, self.fixed, self.command, self.plan_only = request, fixed, command, plan_only
-        self.jobs: list[Job] = []
-        self.sweep_folder: Path | None = None  # under another launcher, where its jobs write
+    A single run arrives through `task_function`, and a sweep through `launch`. Under another launcher than
+    ours, the task function runs each job at once as a study of its own.
+    """
+
+    def __init__(self, request: Request, command: str, plan_only: bool) -> None:
+        self._request, self._command, self._plan_only = request, command, plan_only
+        self._jobs: list[ComposedJob] = []
         self._trackers: dict[tuple[str | None, str], Tracker] = {}
-        self._scratch = ""
+        self._scratch = ""  # takes Hydra's own files of a sweep, which nobody needs
+        self._sweep_folder: Path | None = None  # under another launcher, where its jobs write
         self._error: Exception | None = None
 
     def __enter__(self) -> Session:
@@ -47,27 +52,27 @@ class Session:
             tracker.close()
 
     def sweep_dir_override(self, scratch: str) -> list[str]:
-        """Hydra's own files of a sweep are kept only where another launcher needs the folder."""
-        given = {
-            key.lstrip("+"): value for key, _, value in (o.partition("=") for o in self.request.overrides)
-        }
+        """Return the override that sends Hydra's files to `scratch`, unless another launcher needs them."""
+        pairs = (override.partition("=") for override in self._request.overrides)
+        given = {key.lstrip("+"): value for key, _, value in pairs}
         if "hydra.sweep.dir" in given:
             return []
         folder = self._scratch = scratch
-        if given.get("hydra/launcher", OUR_LAUNCHER) != OUR_LAUNCHER and not self.plan_only:
-            out = self.request.literals.get("out")
-            folder = str(claim_folder(Path(out) if out else None, "sweep", self.command))
-            self.sweep_folder = Path(folder)
-
+        if given.get("hydra/launcher", OUR_LAUNCHER) != OUR_LAUNCHER and not self._plan_only:
+            out = self._request.literals.get("out")
+            self._sweep_folder = claim_folder(Path(out) if out else None, "sweep", self._command)
+            folder = str(self._sweep_folder)
         return ["hydra.sweep.dir=" + QuotedString(escaped(folder), Quote.single).with_quotes()]
 
     def task_function(self) -> Callable[[DictConfig], float | None]:
+        """Return the function that Hydra calls for a single run, or another launcher for each job."""
+
         def task(composed: DictConfig) -> float | None:
             hydra: Any = HydraConfig.get()
             if hydra.mode == RunMode.MULTIRUN:
                 return self._run_alone(self._read(composed, hydra), Path(hydra.runtime.output_dir))
             try:
-                self.add(composed, hydra)
+                self._jobs.append(self._read(composed, hydra))
             except Exception as error:  # raised later, or Hydra would print a line of its own above ours
                 self._error = error
             return None
@@ -75,65 +80,93 @@ class Session:
         task.session = self  # type: ignore[attr-defined]  # how our launcher finds us
         return task
 
-    def add(self, composed: DictConfig, hydra: DictConfig) -> Job:
-        job = self._read(composed, hydra)
-        self.jobs.append(job)
-        self._tracker(execution_of(job.config))  # it imports MLflow while we go on
-        return job
-
-    def _read(self, composed: DictConfig, hydra: DictConfig) -> Job:
-        job = read_job(composed, hydra, self.request, self.fixed)
-        chosen = hydra.sweep.dir if hydra.mode == RunMode.MULTIRUN else hydra.run.dir
-        if job.config["out"] is None and chosen not in (".", self._scratch):
-            job.config["out"] = chosen  # Hydra's users name the folder this way
-        return job
-
-    def score(self, jobs: Sequence[Job], direction: str | None) -> list[float]:
-        """Fit the jobs together and give each one's ranking score, for a sweeper that steers by them."""
-        if self.plan_only:
-            raise InputError("This sweeper chooses its trials from scores, so there is no plan to show.")
-        self._import_studies()
-        from foldwise.cli.studies import score_jobs
-
-        return score_jobs(with_followers(jobs), direction)
+    def launch(
+        self, context: HydraContext, config: DictConfig, batch: Sequence[Sequence[str]], first_number: int
+    ) -> list[JobReturn]:
+        """Compose a batch of a sweep's jobs. They are fitted now only if the sweeper needs their scores."""
+        if not batch:
+            raise InputError(
+                "The sweep has no jobs: a glob or a range matches nothing. Check its pattern or bounds."
+            )
+        jobs: list[ComposedJob] = []
+        with without_garbage_collection():
+            for number, overrides in enumerate(batch, first_number):
+                composed = _compose(context, config, overrides, number)
+                jobs.append(self._read(composed, composed.hydra))
+                if len(jobs) == 1:  # a typo is refused now, and MLflow starts while the others are composed
+                    self._tracker(join_jobs(jobs).execution)
+        self._jobs += jobs
+        sweeper = config.hydra.sweeper
+        scores: Sequence[float | None] = [None] * len(jobs)
+        if not sweeper._target_.endswith(_GRID_SWEEPERS):
+            scores = self._score(jobs, sweeper.get("direction"))
+        return [
+            JobReturn(overrides=list(overrides), status=JobStatus.COMPLETED, _return_value=score)
+            for overrides, score in zip(batch, scores, strict=True)
+        ]
 
     def finish(self) -> int:
-        """Run the studies that the jobs add up to, and give the exit status."""
+        """Run or plan the studies that the jobs add up to, and return the exit status."""
         if self._error is not None:
             raise self._error
-        if self.sweep_folder is not None and (manifests := list(self.sweep_folder.glob("*/manifest.json"))):
-            print(f"Join the jobs with: foldwise compare {self.sweep_folder}")
+        if self._sweep_folder and (manifests := list(self._sweep_folder.glob("*/manifest.json"))):
+            print(f"Join the jobs with: foldwise compare {self._sweep_folder}")
             return int(any(json.loads(path.read_bytes())["fits"]["failed"] for path in manifests))
-        if not self.jobs:
+        if not self._jobs:
             return 0
-        configs = group_jobs(with_followers(self.jobs))
-        trackers = {label: self._tracker(execution_of(config)) for label, config in configs.items()}
-        self._import_studies()
-        from foldwise.cli.studies import plan_studies, run_studies
+        configs = study_configs(with_interpolated_sweeps(self._jobs))
+        trackers = {label: self._tracker(config.execution) for label, config in configs.items()}
+        studies = self._import_studies()
+        if self._plan_only:
+            return int(studies.plan_studies(configs))
+        return int(studies.run_studies(configs, trackers, self._command))
 
-        return plan_studies(configs) if self.plan_only else run_studies(configs, trackers, self.command)
+    def _read(self, composed: DictConfig, hydra: DictConfig) -> ComposedJob:
+        job = read_job(composed, hydra, self._request)
+        chosen = hydra.sweep.dir if hydra.mode == RunMode.MULTIRUN else hydra.run.dir
+        if job.settings["out"] is None and chosen not in (".", self._scratch):
+            job.settings["out"] = chosen  # Hydra's users name the folder this way
+        return job
 
-    def _import_studies(self) -> None:
-        untouched = "sklearn" not in sys.modules
-        with starting_up():
-            importlib.import_module("foldwise.cli.studies")
-        if untouched and not self.plan_only:
-            branch_nursery()
+    def _score(self, jobs: Sequence[ComposedJob], direction: Any) -> list[float]:
+        if self._plan_only:
+            raise InputError("This sweeper chooses its trials from scores, so there is no plan to show.")
+        direction = direction and str(getattr(direction, "name", direction))  # Optuna's is an enum
+        return list(self._import_studies().score_jobs(with_interpolated_sweeps(jobs), direction))
 
-    def _run_alone(self, job: Job, folder: Path) -> float:
-        """Under another launcher every job is a study of its own, in the folder that Hydra gives it."""
+    def _run_alone(self, job: ComposedJob, folder: Path) -> float:
+        """Run the job as a study of its own, in the folder that Hydra gives it."""
         from foldwise.cli.studies import run_job
 
-        config = merge_jobs([job]) | {"out": str(folder), "workers": job.config["workers"] or 1}
-        if self.plan_only:
+        if self._plan_only:
             raise InputError("foldwise plan shows one plan for the whole sweep. Leave out hydra/launcher.")
-        with Session(self.request, self.fixed, self.command, self.plan_only) as own:
-            return run_job(config, own._tracker(execution_of(config)), self.command)
+        job.settings.update(out=str(folder), workers=job.settings["workers"] or 1)
+        config = join_jobs([job])
+        with Session(self._request, self._command, self._plan_only) as own:
+            return run_job(config, own._tracker(config.execution), self._command)
+
+    def _import_studies(self) -> ModuleType:
+        untouched = "sklearn" not in sys.modules
+        with without_garbage_collection():
+            from foldwise.cli import studies
+        if untouched and not self._plan_only:
+            branch_nursery()
+        return studies
 
     def _tracker(self, execution: Execution) -> Tracker | None:
-        if self.plan_only or not execution.tracking:
+        """Return the tracker for the study's store and experiment. It starts on the first call."""
+        if self._plan_only or not execution.tracking:
             return None
         where = execution.tracking_uri, execution.tracking_experiment
         if where not in self._trackers:
             self._trackers[where] = Tracker(*where)
         return self._trackers[where]
+
+
+def _compose(context: HydraContext, config: DictConfig, overrides: Sequence[str], number: int) -> DictConfig:
+    composed = context.config_loader.load_sweep_config(config, list(overrides))
+    with open_dict(composed):
+        composed.hydra.job.id = composed.hydra.job.num = number
+        composed.hydra.mode = config.hydra.mode
+    HydraConfig.instance().set_config(composed)  # for ${hydra:...}
+    return composed

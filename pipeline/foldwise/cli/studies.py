@@ -3,32 +3,31 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from foldwise.cli.grouping import group_jobs, merge_jobs
-from foldwise.cli.jobs import Job
+from foldwise.cli.sweeps import ComposedJob, join_jobs, study_configs
+from foldwise.config.schema import StudyConfig
 from foldwise.errors import InputError
+from foldwise.formatting import count
 from foldwise.outfolder import claim_folder, release_if_unused, safe_name, short_path
 from foldwise.results.write import summarize
 from foldwise.runner import Run, dataset_results, fit_all, plan_study, run_study
 from foldwise.study.build import build_study
-from foldwise.study.specs import by_name, full_spec, variants
 from foldwise.study.study import Study
 from foldwise.terminal.console import print_table, say
 from foldwise.terminal.plan import print_plan
 from foldwise.terminal.results import print_results
-from foldwise.text import count
 from foldwise.tracking.tracker import Tracker
 
-Configs = Mapping[str, dict[str, Any]]  # by what sets each study apart
+Configs = Mapping[str, StudyConfig]  # by label, which is empty for a lone study
 
 
 def plan_studies(configs: Configs) -> int:
+    """Print the plan of each study, and return the exit status."""
     for label, study in _built(configs).items():
         if label:
             say(f"\n{label}", "bold underline")
@@ -37,6 +36,7 @@ def plan_studies(configs: Configs) -> int:
 
 
 def run_studies(configs: Configs, trackers: Mapping[str, Tracker | None], command: str) -> int:
+    """Run the studies, each in a subfolder if there are several, and return the exit status."""
     studies = _built(configs)  # all of them, so that a mistake in the last is refused before the first fit
     if list(studies) == [""]:
         return int(not _run(studies[""], trackers[""], command).complete)
@@ -57,14 +57,16 @@ def run_studies(configs: Configs, trackers: Mapping[str, Tracker | None], comman
     return int(not all(run.complete for run in runs.values()))
 
 
-def run_job(config: dict[str, Any], tracker: Tracker | None, command: str) -> float:
+def run_job(config: StudyConfig, tracker: Tracker | None, command: str) -> float:
+    """Run one job of another launcher as a study, and return its ranking score."""
     study = build_study(config)
-    return _mean_score(_run(study, tracker, command).results.summary, study, [m.name for m in study.models])
+    summary = _run(study, tracker, command).results.summary
+    return _best_mean_score(summary, study, _model_names(config, study), _all_datasets(study))
 
 
-def score_jobs(jobs: Sequence[Job], direction: str | None) -> list[float]:
-    """Each job's ranking score, averaged over its data sets. Nothing is written but the cache."""
-    summaries, studies = {}, _built(group_jobs(jobs))
+def score_jobs(jobs: Sequence[ComposedJob], direction: str | None) -> list[float]:
+    """Fit the jobs together and return each one's ranking score. Nothing is written but the cache."""
+    summaries, studies = {}, _built(study_configs(jobs))
     for label, study in studies.items():
         _check_direction(study, direction)
         plans = plan_study(study)
@@ -73,29 +75,36 @@ def score_jobs(jobs: Sequence[Job], direction: str | None) -> list[float]:
         summaries[label] = pd.concat(tables)
     scores = []
     for job in jobs:
-        study, config = studies[job.label], merge_jobs([job])
-        specs = by_name(config["models"] or [model.name for model in study.models])
-        models = [
-            one.name
-            for name in specs
-            for one in variants(name, full_spec(name, specs[name]), study.limits.fits)
-        ]
-        scores.append(_mean_score(summaries[job.label], study, models, _dataset_names(config, study)))
+        study, config = studies[job.label], join_jobs([job])
+        models = _model_names(config, study)
+        scores.append(_best_mean_score(summaries[job.label], study, models, _dataset_names(config, study)))
         say(f"{', '.join(models)}: {study.cases[0].metric.name} {scores[-1]:.4g}")
     return scores
 
 
-def _dataset_names(config: Mapping[str, Any], study: Study) -> list[str] | None:
-    """The job's one data set, if the batch has others too."""
-    [entry, *others] = config["datasets"] or [None]
-    name = entry.get("name") or Path(entry["path"]).stem if isinstance(entry, dict) else entry
-    return [name] if not others and any(case.record.name == name for case in study.cases) else None
+def _model_names(job: StudyConfig, study: Study) -> list[str]:
+    return [point.name for point in job.models.points] if job.models else [m.name for m in study.models]
 
 
-def _mean_score(summary: pd.DataFrame, study: Study, models: Sequence[str], datasets: Any = None) -> float:
-    """The best model's mean over the data sets. A failure is the worst score there is."""
+def _dataset_names(job: StudyConfig, study: Study) -> list[str]:
+    """Return the job's data set if it has only one, and otherwise all those of the study."""
+    if job.datasets and len(job.datasets) == 1:
+        [spec] = job.datasets
+        name = spec.name or Path(str(spec.entry.get("path"))).stem
+        if any(case.record.name == name for case in study.cases):
+            return [name]
+    return _all_datasets(study)
+
+
+def _all_datasets(study: Study) -> list[str]:
+    return [case.record.name for case in study.cases if not case.change]
+
+
+def _best_mean_score(
+    summary: pd.DataFrame, study: Study, models: Sequence[str], datasets: Sequence[str]
+) -> float:
+    """Return the best of the models' mean scores over the data sets. A failure is the worst of all."""
     metric = study.cases[0].metric
-    datasets = datasets or [case.record.name for case in study.cases if not case.change]
     rows = summary[
         (summary.metric == metric.name) & summary.model.isin(models) & summary.dataset.isin(datasets)
     ]
@@ -117,7 +126,8 @@ def _built(configs: Configs) -> dict[str, Study]:
     return {label: build_study(config) for label, config in configs.items()}
 
 
-def _folder_name(label: str, labels: Mapping[str, Any]) -> str:
+def _folder_name(label: str, labels: Collection[str]) -> str:
+    """Return the label as a folder's name, with a number if another label would give the same."""
     names = [safe_name(other).casefold() for other in labels]
     name = safe_name(label)
     return name if names.count(name.casefold()) == 1 else f"{name}_{list(labels).index(label)}"
@@ -134,9 +144,8 @@ def _run(study: Study, tracker: Tracker | None, command: str) -> Run:
     if run.delivery and not run.delivery.ok:
         say(run.delivery.message, "red", errors=True)
     elif run.delivery:
-        say(
-            f"{run.delivery.message} {f'Open with: {run.delivery.view}' if run.delivery.view else ''}".strip()
-        )
+        how_to_view = f"Open with: {run.delivery.view}" if run.delivery.view else ""
+        say(f"{run.delivery.message} {how_to_view}".strip())
         for (dataset, model), uri in run.delivery.model_uris.items():
             say(f"Saved {model} for {dataset}: {uri}")
     return run

@@ -2,87 +2,85 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from foldwise.config.datasets import IN_MEMORY, DatasetSpec
 from foldwise.data.dataset import Dataset
 from foldwise.data.memory import from_arrays, from_frame
 from foldwise.data.registry import Registry, Unavailable
 from foldwise.errors import InputError
-from foldwise.study.files import anchored, as_entries
 
-IN_MEMORY = "in_memory"
+_ARRAY_KEYS = ("groups", "time", "task", "positive")  # the keys of an entry that mean something for (X, y)
 
 
 @dataclass(frozen=True, eq=False)
-class Loaded:
-    """A data set, with the study's settings that its entry overrides."""
+class LoadedDataset:
+    """A data set with its spec, and the costs and resampling that its entry or the registry gives it."""
 
     dataset: Dataset
-    entry: Any  # as study.yaml gives it
-    costs: Any = None
-    resampling: Any = None
+    spec: DatasetSpec
+    costs: Any
+    resampling: Any
 
 
-def load_datasets(config: Mapping[str, Any], registry: Registry) -> tuple[list[Loaded], dict[str, str]]:
-    """The data sets, and the members of suites that the user has not supplied, with the reason."""
-    overrides = entry_overrides(config)
-    loaded: dict[str, Loaded] = {}
-    left_out, seen = {}, []
-    for entry, optional in _entries(config["datasets"], registry):
-        if IN_MEMORY not in entry and entry in seen:  # suites may overlap
-            continue
-        seen += [] if IN_MEMORY in entry else [entry]
+def load_datasets(
+    specs: Sequence[DatasetSpec], overrides: Mapping[str, Any], registry: Registry
+) -> tuple[list[LoadedDataset], dict[str, str]]:
+    """Load each data set, with `overrides` laid over its entry.
+
+    Also return the members of suites whose files the user has not supplied, each with the reason.
+    """
+    by_name: dict[str, LoadedDataset] = {}
+    left_out = {}
+    for spec, in_suite in _expand_suites(specs, registry):
         try:
-            one = _load(dict(entry) | overrides, registry)
+            loaded = _load(spec.overridden(overrides), registry)
         except Unavailable as error:
-            if not optional:
+            if not in_suite:
                 raise
-            left_out[entry["name"]] = str(error)
+            left_out[spec.name] = str(error)
             continue
-        if one.dataset.name in loaded:
-            raise InputError(
-                f"Two data sets are called {one.dataset.name!r}. Give each entry its own `name`."
-            )
-        loaded[one.dataset.name] = one
-    if not loaded:
+        name = loaded.dataset.name
+        if name in by_name:
+            raise InputError(f"Two data sets are called {name!r}. Give each entry its own `name`.")
+        by_name[name] = loaded
+    if not by_name:
         raise InputError(next(iter(left_out.values()), "`datasets` is empty. Name a data set, or a file."))
-    return list(loaded.values()), left_out
+    return list(by_name.values()), left_out
 
 
-def entry_overrides(config: Mapping[str, Any]) -> dict[str, Any]:
-    """The keys that are laid over every data set's entry."""
-    named = {key: config[key] for key in ("target", "group", "positive") if config[key] is not None}
-    return dict(anchored(dict(config["entry"]) | named, Path.cwd()))
+def _expand_suites(specs: Sequence[DatasetSpec], registry: Registry) -> list[tuple[DatasetSpec, bool]]:
+    """Return each distinct data set's spec, and whether a suite named it. Nothing is read yet."""
+    expanded: list[tuple[DatasetSpec, bool]] = []
+    seen = []  # suites may overlap
+    for spec in specs:
+        is_suite = spec.name in registry.suites and "path" not in spec.entry
+        members = [spec]
+        if is_suite or spec.is_name_only:
+            members = [spec.overridden({"name": name}) for name in registry.expand(str(spec.name))]
+        for member in members:
+            if member.is_in_memory:
+                expanded.append((member, is_suite))
+            elif member.entry not in seen:
+                seen.append(member.entry)
+                expanded.append((member, is_suite))
+    return expanded
 
 
-def _entries(datasets: Any, registry: Registry) -> list[tuple[Mapping[str, Any], bool]]:
-    """Each entry, and whether it came as part of a suite. Names are checked before any data are read."""
-    entries: list[tuple[Mapping[str, Any], bool]] = []
-    for given in as_entries(datasets, "datasets"):
-        entry = anchored(given, Path.cwd())
-        entry = {"name": entry} if isinstance(entry, str) else entry
-        if entry.keys() == {"name"} or (entry.get("name") in registry.suites and "path" not in entry):
-            name = str(entry["name"])
-            entries += [({**entry, "name": one}, name in registry.suites) for one in registry.expand(name)]
-        else:
-            entries.append((entry, False))
-    return entries
-
-
-def _load(entry: dict[str, Any], registry: Registry) -> Loaded:
-    written = dict(entry)
-    costs, resampling = entry.pop("costs", None), entry.pop("resampling", None)
-    if IN_MEMORY in entry:
-        written = {key: value for key, value in written.items() if key not in ("X", "y", "groups", "time")}
-        return Loaded(_from_memory(entry, registry), written | {IN_MEMORY: True}, costs, resampling)
-    if "path" not in entry and entry.get("name") in registry.entries:
-        declared = registry.entry(entry["name"])
-        costs, resampling = costs or declared.get("costs"), resampling or declared.get("resampling")
-    dataset = registry.load(entry, Path.cwd())
-    return Loaded(dataset, written["name"] if written.keys() == {"name"} else written, costs, resampling)
+def _load(spec: DatasetSpec, registry: Registry) -> LoadedDataset:
+    if spec.is_in_memory:
+        return LoadedDataset(_from_memory(spec.data_keys, registry), spec, spec.costs, spec.resampling)
+    is_registered = "path" not in spec.entry and spec.name in registry.entries
+    registered = registry.entry(spec.name) if is_registered else {}
+    return LoadedDataset(
+        registry.load(spec.data_keys, Path.cwd()),
+        spec,
+        costs=spec.costs or registered.get("costs"),
+        resampling=spec.resampling or registered.get("resampling"),
+    )
 
 
 def _from_memory(entry: dict[str, Any], registry: Registry) -> Dataset:
@@ -94,13 +92,13 @@ def _from_memory(entry: dict[str, Any], registry: Registry) -> Dataset:
         )
     if not isinstance(data, tuple):
         return from_frame(data, entry, registry.limits)
-    X, y, *groups = data
-    options = {key: entry[key] for key in ("groups", "time", "task", "positive") if key in entry}
-    for key in entry.keys() - {"name", *options}:
+    if stray := [key for key in entry if key not in ("name", *_ARRAY_KEYS)]:
         raise InputError(
-            f"Data set {name!r} is a pair of arrays, where {key!r} has no meaning. Give groups as "
+            f"Data set {name!r} is a pair of arrays, where {stray[0]!r} has no meaning. Give groups as "
             "(X, y, groups), or pass one DataFrame and name its columns with target= and group=."
         )
-    return from_arrays(
-        name, X, y, limits=registry.limits, **({"groups": groups[0]} if groups else {}) | options
-    )
+    X, y, *groups = data
+    options = {key: entry[key] for key in _ARRAY_KEYS if key in entry}
+    if groups:
+        options.setdefault("groups", groups[0])
+    return from_arrays(name, X, y, limits=registry.limits, **options)

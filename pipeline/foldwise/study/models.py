@@ -1,4 +1,4 @@
-"""From a model's settings to the Model that runs on one data set."""
+"""From a model's spec to the Model that the engine fits, and to its record in the results."""
 
 from __future__ import annotations
 
@@ -6,95 +6,92 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from foldwise.config.grids import GridPoint, combinations, count_combinations, format_value
+from foldwise.config.merge import without_keys
+from foldwise.config.models import FINAL_STEP, Distribution, ModelSettings, ModelSpec, as_target
 from foldwise.errors import InputError, check_choice
 from foldwise.limits import Limits
 from foldwise.metrics.metric import Metric
 from foldwise.models.identity import digest
-from foldwise.models.model import ENCODINGS, IMPUTATIONS, SCALINGS, Model, Preparation
+from foldwise.models.model import Model, Preparation
 from foldwise.resampling.schemes import parse_resampling
 from foldwise.results.records import ModelRecord
-from foldwise.study.estimators import FINAL_STEP, build_estimator, parameters
-from foldwise.study.missing_values import takes_gaps
-from foldwise.study.specs import Spec, Variant, check_tuning, format_value, with_settings
-from foldwise.study.targets import describe, import_path
-from foldwise.study.tuning import candidate_settings, parse_decision
+from foldwise.study.estimators import build_estimator, parameters
+from foldwise.study.instantiate import describe, import_path
+from foldwise.study.missing_values import handles_missing
 
 
 @dataclass(frozen=True)
 class ModelBuilder:
-    """Builds each model once for each task, and fits it to a data set's columns and labels."""
+    """Builds each model of a study once for each task."""
 
     seed: int
     metrics: Mapping[str, Metric]
     limits: Limits
-    built: dict[tuple[str, str], Model | None] = field(default_factory=dict)
+    _built: dict[str, dict[str, Model | None]] = field(default_factory=dict)  # by name, then task
 
-    def for_task(self, variant: Variant, task: str) -> Model | None:
-        if (variant.name, task) not in self.built:
-            self.built[variant.name, task] = self._build(variant, task)
-        return self.built[variant.name, task]
+    def for_task(self, point: GridPoint, task: str) -> Model | None:
+        """Return the model for classification or regression, or None if it is only for the other."""
+        built = self._built.setdefault(point.name, {})
+        if task not in built:
+            built[task] = self._build(point, task)
+        return built[task]
 
-    def record(self, variant: Variant) -> ModelRecord:
-        models = {task: model for (name, task), model in self.built.items() if name == variant.name and model}
-        spec = describe(variant.spec)
-        params = {key: value for key, value in spec["estimator"].items() if key != "_target_"}
-        for step, settings in (spec.get("steps") or {}).items():
-            named = settings if isinstance(settings, dict) else {"_target_": settings}
-            params |= {step if key == "_target_" else f"{step}.{key}": value for key, value in named.items()}
+    def record(self, point: GridPoint) -> ModelRecord:
+        """Return what the results say about a model that has been built."""
+        models = {task: model for task, model in self._built[point.name].items() if model}
+        written = describe(point.written)
         preparation = asdict(next(iter(models.values())).preparation)
-        tune = spec.get("tune") or {}
+        tune = written.get("tune") or {}
         return ModelRecord(
-            name=variant.name,
-            base=variant.base,
-            preset=spec.get("preset") or "",
+            name=point.name,
+            base=point.base,
+            preset=point.spec.preset or "",
             estimator={task: import_path(type(_final(model.estimator))) for task, model in models.items()},
             keys={task: model.key for task, model in models.items()},
-            params=params,
-            point=describe(variant.point),
+            params=_recorded_parameters(written),
+            point=describe(point.values),
             preparation={key: preparation[key] for key in ("impute", "encode", "scale")},
             tune=tune if isinstance(tune, dict) else {"grids": tune},
-            tuning=spec.get("tuning") or {},
-            decide=spec.get("decide"),
-            description=str(spec.get("description") or ""),
+            tuning=written.get("tuning") or {},
+            decide=written.get("decide"),
+            description=point.spec.description,
         )
 
-    def _build(self, variant: Variant, task: str) -> Model | None:
-        spec, where = variant.spec, f"Model {variant.name!r}"
-        model = self._plain(variant.name, spec, task, where)
+    def _build(self, point: GridPoint, task: str) -> Model | None:
+        spec, tuning, where = point.spec, point.spec.tuning, f"Model {point.name!r}"
+        model = self._untuned(point.name, spec, task)
         if model is None:
             return None
-        tuning = check_tuning(spec.get("tuning"), where)
-        decision = parse_decision(spec.get("decide"), where) if task == "classification" else None
-        settings = candidate_settings(
-            spec.get("tune"), tuning.get("draws"), self.seed, self.limits.fits, where
-        )
-        if tuning and not settings and not (decision and decision.rule == "tuned"):
+        decision = spec.decide if task == "classification" else None
+        candidates = self._candidates(point, task)
+        if tuning.model_fields_set and not candidates and not (decision and decision.rule == "tuned"):
             raise InputError(f"{where} has `tuning` but nothing to tune. Add tune: {{PARAMETER: [values]}}.")
-        candidates = []
-        for setting in settings:
-            if (candidate := self._plain(variant.name, with_settings(spec, setting), task, where)) is None:
-                raise InputError(
-                    f"{where}: {format_value(setting)} is not for {task}. Take it out of `tune`."
-                )
-            candidates.append(replace(candidate, setting=describe(setting)))
-        inner = tuning.get("resampling")
-        if "metric" in tuning:
-            check_choice(tuning["metric"], self.metrics, f"{where}: tuning.metric")
-        model = replace(
-            model,
-            candidates=tuple(candidates),
-            inner=None if inner is None else parse_resampling(inner, f"{where}: tuning.resampling"),
-            tuning_metric=self.metrics.get(tuning.get("metric", "")),
-            decision=decision,
-        )
+        model = replace(model, candidates=candidates, decision=decision)
+        if tuning.metric is not None:
+            check_choice(tuning.metric, self.metrics, f"{where}: tuning.metric")
+            model = replace(model, tuning_metric=self.metrics[tuning.metric])
+        if tuning.resampling is not None:
+            model = replace(model, inner=parse_resampling(tuning.resampling, f"{where}: tuning.resampling"))
         return replace(model, key=digest([self.seed, _content(model)]))
 
-    def _plain(self, name: str, spec: Spec, task: str, where: str) -> Model | None:
-        estimator = build_estimator(spec, task, self.seed, where)
-        return None if estimator is None else Model(name, estimator, _preparation(spec, estimator, where))
+    def _candidates(self, point: GridPoint, task: str) -> tuple[Model, ...]:
+        """Return a model for each combination of hyperparameters that `tune` chooses among."""
+        where, candidates = f"Model {point.name!r}", []
+        for values in _search_space(point.spec, self.seed, self.limits.fits, f"{where}: tune"):
+            candidate = self._untuned(point.name, point.candidate(values), task)
+            if candidate is None:
+                raise InputError(f"{where}: {format_value(values)} is not for {task}. Take it out of `tune`.")
+            candidates.append(replace(candidate, setting=describe(values)))
+        return tuple(candidates)
+
+    def _untuned(self, name: str, spec: ModelSpec, task: str) -> Model | None:
+        estimator = build_estimator(spec, task, self.seed, f"Model {name!r}")
+        return None if estimator is None else Model(name, estimator, _preparation(spec, estimator))
 
 
 def _content(model: Model) -> Any:
+    """Return all that can change the model's predictions. Stored results hold its digest, so it is frozen."""
     candidates = [(_content(candidate), candidate.setting) for candidate in model.candidates]
     inner = model.inner and (model.inner.name, model.inner.settings)
     tuning_metric = model.tuning_metric and model.tuning_metric.name
@@ -102,25 +99,58 @@ def _content(model: Model) -> Any:
     return model.estimator, asdict(model.preparation), candidates, inner, tuning_metric, decision
 
 
+def _preparation(spec: ModelSpec, estimator: Any) -> Preparation:
+    """Return the preprocessing. A pipeline that picks columns itself gets them raw, unless any is set."""
+    is_set = spec.impute or spec.encode or spec.scale
+    picks_columns = any(parameters(estimator, "transformers"))
+    encode = spec.encode or ("none" if picks_columns and not is_set else "onehot")
+    impute = spec.impute or "auto"
+    if impute == "auto":
+        impute = "none" if encode == "none" or handles_missing(estimator) else "median"
+    return Preparation(impute, encode, spec.scale or "none")
+
+
+def _search_space(spec: ModelSpec, seed: int, max_points: int, where: str) -> list[dict[str, Any]]:
+    """Return the combinations to try, in the order of GridSearchCV or RandomizedSearchCV.
+
+    The order matters, since the first of equally good combinations is chosen.
+    """
+    grids = [{key: _as_scipy(axes[key]) for key in sorted(axes)} for axes in spec.tune]
+    draws = spec.tuning.draws
+    if draws is None or not grids:
+        return combinations(grids, where, max_points)
+    if draws > max_points:
+        raise InputError(f"{where}: tuning.draws is {draws:,}. Draw fewer, or raise limits.fits.")
+    from sklearn.model_selection import ParameterSampler
+
+    if spec.tunes_listed_values:
+        draws = min(draws, count_combinations(grids))
+    return [
+        {key: drawn[key].item() if hasattr(drawn[key], "item") else drawn[key] for key in sorted(drawn)}
+        for drawn in ParameterSampler(grids, draws, random_state=seed)
+    ]
+
+
+def _as_scipy(values: Any) -> Any:
+    """Return a Distribution as SciPy's, and anything else as it is."""
+    if not isinstance(values, Distribution):
+        return values
+    from scipy import stats
+
+    low, high = values.low, values.high
+    if values.kind == "uniform":
+        return stats.uniform(low, high - low)
+    return stats.loguniform(low, high) if values.kind == "loguniform" else stats.randint(low, high + 1)
+
+
+def _recorded_parameters(written: ModelSettings) -> dict[str, Any]:
+    """Return the parameters that the config sets, with each step's class under the step's name."""
+    params = without_keys(written["estimator"], "_target_")
+    for step, settings in (written.get("steps") or {}).items():
+        for key, value in as_target(settings).items():
+            params[step if key == "_target_" else f"{step}.{key}"] = value
+    return params
+
+
 def _final(estimator: Any) -> Any:
     return getattr(estimator, "named_steps", {}).get(FINAL_STEP, estimator)
-
-
-def _preparation(spec: Spec, estimator: Any, where: str) -> Preparation:
-    """A pipeline that picks columns itself gets them raw, unless the config prepares them."""
-    given = {
-        key: "none" if spec[key] is None else spec[key]
-        for key in ("impute", "encode", "scale")
-        if key in spec
-    }
-    picks_columns = any(parameters(estimator, "transformers")) and not given
-    chosen = {"impute": "auto", "encode": "none" if picks_columns else "onehot", "scale": "none"} | given
-    for key, choices in (("impute", IMPUTATIONS), ("encode", ENCODINGS), ("scale", SCALINGS)):
-        check_choice(chosen[key], choices, f"{where}: {key}")
-    if chosen["encode"] == "none" and (chosen["scale"] != "none" or chosen["impute"] in ("median", "mean")):
-        raise InputError(
-            f"{where}: encode: none hands over the raw columns. Set scale and impute to none too."
-        )
-    if chosen["impute"] == "auto":
-        chosen["impute"] = "none" if chosen["encode"] == "none" or takes_gaps(estimator) else "median"
-    return Preparation(chosen["impute"], chosen["encode"], chosen["scale"])

@@ -18,13 +18,14 @@ from foldwise import paths
 from foldwise.cli.arguments import parse_arguments
 from foldwise.engine.cache import CacheFile, cache_files, prune
 from foldwise.errors import InputError, check_choice
+from foldwise.formatting import count
 from foldwise.terminal.console import say
-from foldwise.text import count
 
 DEFAULT_DAYS = 30
 
 
 def main(arguments: list[str]) -> int:
+    """Show or prune the cache, and return the exit status."""
     words, settings = parse_arguments(arguments, {"days": float, "mb": float, "cache": Path}, "cache")
     folder, action = settings.pop("cache", paths.cache()), " ".join(words)
     if action:

@@ -32,37 +32,39 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from foldwise.cli.arguments import parse_arguments
+from foldwise.cli.arguments import argument_types, parse_arguments
 from foldwise.comparison.compare import compare_results, compare_table, write_comparison
 from foldwise.comparison.shape import Comparison
 from foldwise.errors import InputError
 from foldwise.outfolder import claim_folder, short_path
 from foldwise.report.write import check_formats, write_report, write_table_report
+from foldwise.results.options import ComparisonOptions
 from foldwise.terminal.console import print_table, say
 from foldwise.terminal.results import print_verdicts
 
 READER = dict.fromkeys(("sheet", "separator", "decimal", "thousands", "encoding", "format"), str)
 READER_SETTINGS: dict[str, type] = {**READER, "header": object, "footer": int, "missing": list}
 TABLE_SETTINGS = {"higher_is_better": bool, "test_train_ratio": float, "seed": int, **READER_SETTINGS}
-FOLDER_SETTINGS = {"costs": dict, "time_budget": float}
-SETTINGS = {"metric": str, "alpha": float, "control": str, "rope": float, "formats": list, "out": Path}
+SETTINGS = {**argument_types(ComparisonOptions), **TABLE_SETTINGS, "formats": list, "out": Path}
+FOLDER_SETTINGS = ("costs", "time_budget")  # they need predictions and times, which a table lacks
 
 
 def main(arguments: list[str]) -> int:
-    given, choices = parse_arguments(arguments, SETTINGS | TABLE_SETTINGS | FOLDER_SETTINGS, "compare")
+    """Compare a table or results folders, and return the exit status."""
+    given, settings = parse_arguments(arguments, SETTINGS, "compare")
     sources = [Path(text).expanduser() for text in given]
-    formats, out = choices.pop("formats", ["svg"]), choices.pop("out", None)
+    formats, out = settings.pop("formats", ["svg"]), settings.pop("out", None)
     check_formats(formats)
     if len(sources) == 1 and not sources[0].is_dir():
-        _refuse_settings(choices, FOLDER_SETTINGS, "results folders")
-        comparisons, folder, remarks = _compare_table(sources[0], choices, out, formats)
+        _refuse_settings(settings, FOLDER_SETTINGS, "results folders")
+        comparisons, folder, remarks = _compare_table(sources[0], settings, out, formats)
     elif sources:
-        _refuse_settings(choices, TABLE_SETTINGS, "a table of scores")
-        comparisons, folder, remarks = _compare_folders(sources, choices, out, formats)
+        _refuse_settings(settings, TABLE_SETTINGS, "a table of scores")
+        comparisons, folder, remarks = _compare_folders(sources, settings, out, formats)
     else:
         raise InputError("foldwise compare needs a table or results folders: foldwise compare scores.csv.")
     for comparison in comparisons:
-        _print_standing(comparison)
+        _print_ranking(comparison)
     print_verdicts(comparisons)
     for remark in remarks:
         say(remark)
@@ -70,21 +72,21 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _refuse_settings(choices: Collection[str], misplaced: Collection[str], meant_for: str) -> None:
-    for key in choices:
+def _refuse_settings(settings: Collection[str], misplaced: Collection[str], meant_for: str) -> None:
+    for key in settings:
         if key in misplaced:
             raise InputError(f"foldwise compare: {key} applies only to {meant_for}. Leave it out.")
 
 
 def _compare_table(
-    path: Path, choices: dict[str, Any], out: Path | None, formats: Sequence[str]
+    path: Path, settings: dict[str, Any], out: Path | None, formats: Sequence[str]
 ) -> tuple[list[Comparison], Path, list[str]]:
-    from foldwise.comparison.table_file import read_score_table
+    from foldwise.score_tables.reader import read_score_table
 
-    options = {key: choices.pop(key) for key in READER_SETTINGS if key in choices}
-    about = {key: choices.pop(key, None) for key in ("metric", "higher_is_better", "test_train_ratio")}
+    options = {key: settings.pop(key) for key in READER_SETTINGS if key in settings}
+    about = {key: settings.pop(key, None) for key in ("metric", "higher_is_better", "test_train_ratio")}
     table = read_score_table(path, options=options, **about)
-    comparisons = compare_table(table, **choices)
+    comparisons = compare_table(table, **settings)
     if out is not None and path.resolve().parent == out.resolve() / "tables":
         raise InputError(f"out={out} would overwrite {path}. Name another folder.")
     folder = claim_folder(out, f"compare_{path.stem}")
@@ -94,7 +96,7 @@ def _compare_table(
 
 
 def _compare_folders(
-    sources: Sequence[Path], choices: dict[str, Any], out: Path | None, formats: Sequence[str]
+    sources: Sequence[Path], settings: dict[str, Any], out: Path | None, formats: Sequence[str]
 ) -> tuple[list[Comparison], Path, list[str]]:
     from foldwise.analysis.analyses import analyse, write_analyses
     from foldwise.results.merge import find_results, merge_results
@@ -105,7 +107,7 @@ def _compare_folders(
                 f"{source} is a file. foldwise compare takes one table, or one or more results folders; "
                 "put the scores of several tables in one."
             )
-    results = merge_results([found for source in sources for found in find_results(source)], **choices)
+    results = merge_results([found for source in sources for found in find_results(source)], **settings)
     comparisons = compare_results(results)
     analyses = analyse(results, comparisons)
     folder = claim_folder(out, f"compare_{results.settings.name}")
@@ -114,19 +116,20 @@ def _compare_folders(
     return comparisons, folder, write_report(results, comparisons, analyses, folder, figure_formats=formats)
 
 
-def _print_standing(comparison: Comparison) -> None:
+def _print_ranking(comparison: Comparison) -> None:
     if "mean_ranks" in comparison:
-        heading, figures = (
-            "mean rank",
-            {name: f"{rank:.2f}" for name, rank in comparison["mean_ranks"].items()},
-        )
+        heading = "mean rank"
+        scores = {name: f"{rank:.2f}" for name, rank in comparison["mean_ranks"].items()}
     else:
+        heading = comparison["metric"]
         dataset = next(iter(comparison["blocks"].values()), list(comparison["datasets"]))[0]
-        values = comparison["datasets"][dataset]["values"].items()
-        heading, figures = comparison["metric"], {name: f"{v:.4g}" for name, v in values if v is not None}
-    level = set(comparison["not_separated_from_best"]) - set(comparison["better_than_best"])
+        values = comparison["datasets"][dataset]["values"]
+        scores = {name: f"{value:.4g}" for name, value in values.items() if value is not None}
+    not_separated = set(comparison["not_separated_from_best"]) - set(comparison["better_than_best"])
     rows = [
-        (name, figures.get(name, "no score"), "" if name not in figures else "no" if name in level else "yes")
+        (name, scores[name], "no" if name in not_separated else "yes")
+        if name in scores
+        else (name, "no score", "")
         for name in comparison["models"]
     ]
     print_table(["model", heading, "separated from the best"], rows)

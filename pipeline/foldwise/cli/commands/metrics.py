@@ -21,6 +21,7 @@ _INPUTS = {"prediction": "predictions", "score": "scores", "proba": "probabiliti
 
 
 def main(arguments: list[str]) -> int:
+    """List or describe metrics, and return the exit status."""
     names, _ = parse_arguments(arguments, {}, "metrics")
     for name in names:
         check_choice(name, [*_TASKS, *METRICS], "foldwise metrics")

@@ -12,9 +12,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from foldwise.cli.arguments import parse_arguments
+from foldwise.config.presets import preset, preset_names
 from foldwise.errors import InputError, check_choice
 from foldwise.paths import CONF
-from foldwise.study.presets import options, preset
 from foldwise.terminal.console import print_table, say
 
 # Asking the estimators would mean importing scikit-learn, which takes longer than all the rest.
@@ -22,8 +22,9 @@ _REGRESSION_ONLY = ("sklearn.linear_model.LinearRegression", "sklearn.linear_mod
 
 
 def main(arguments: list[str]) -> int:
+    """List the presets or show one, and return the exit status."""
     names, _ = parse_arguments(arguments, {}, "models")
-    presets = {name: preset("model", name) for name in options("model")}
+    presets = {name: preset("model", name) for name in preset_names("model")}
     if len(names) > 1:
         raise InputError(f"foldwise models shows one preset at a time, not {len(names)}. Give one name.")
     if names:
@@ -31,13 +32,14 @@ def main(arguments: list[str]) -> int:
         say(f"# {names[0]}: {tasks(presets[names[0]])}")
         say((CONF / "model" / f"{names[0]}.yaml").read_text(encoding="utf-8").rstrip())
         return 0
-    rows = [[name, tasks(one), one["description"]] for name, one in presets.items()]
+    rows = [[name, tasks(settings), settings["description"]] for name, settings in presets.items()]
     print_table(["model", "task", "description"], rows)
     say("See one with: foldwise models NAME")
     return 0
 
 
 def tasks(settings: Mapping[str, Any]) -> str:
+    """Return the tasks that a preset is for, as text."""
     if "regressor" in settings:
         return "classification, regression"
     return "regression" if settings["estimator"]["_target_"] in _REGRESSION_ONLY else "classification"

@@ -22,38 +22,31 @@ from __future__ import annotations
 from pathlib import Path
 
 from foldwise.analysis.analyses import analyse, write_analyses
-from foldwise.cli.arguments import parse_arguments
+from foldwise.cli.arguments import argument_types, parse_arguments
 from foldwise.comparison.compare import compare_results, write_comparison
 from foldwise.errors import InputError
 from foldwise.outfolder import claim_folder, short_path
 from foldwise.report.sections.provenance import rebuilt_note
 from foldwise.report.write import check_formats, write_report
+from foldwise.results.options import ComparisonOptions
 from foldwise.results.stored import load_results
 from foldwise.terminal.console import say
 from foldwise.terminal.results import print_analyses, print_verdicts
 
-SETTINGS = {
-    "metric": str,
-    "alpha": float,
-    "control": str,
-    "rope": float,
-    "costs": dict,
-    "time_budget": float,
-    "formats": list,
-    "out": Path,
-}
+SETTINGS = {**argument_types(ComparisonOptions), "formats": list, "out": Path}
 
 
 def main(arguments: list[str]) -> int:
-    folders, choices = parse_arguments(arguments, SETTINGS, "report")
+    """Rebuild the report, and return the exit status."""
+    folders, options = parse_arguments(arguments, SETTINGS, "report")
     if len(folders) != 1:
         raise InputError(
             f"foldwise report takes one results folder, and was given {len(folders) or 'none'}: "
             "foldwise report DIR [metric=f1]. To put several together, use foldwise compare."
         )
-    formats, out = choices.pop("formats", ["auto"]), choices.pop("out", None)
+    formats, out = options.pop("formats", ["auto"]), options.pop("out", None)
     check_formats(formats)
-    results = load_results(folders[0], **choices)
+    results = load_results(folders[0], **options)
     comparisons = compare_results(results)
     analyses = analyse(results, comparisons)
 

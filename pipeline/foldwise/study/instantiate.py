@@ -1,4 +1,7 @@
-"""Building the objects that a config names by `_target_`, and naming objects for a config."""
+"""Importing and building the objects that a config names by `_target_`, and describing objects for a config.
+
+This does the job of Hydra's `instantiate`, which the core may not import, and checks parameters as it goes.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +27,7 @@ _LISTS_OF_TUPLES = ("steps", "estimators", "transformers", "transformer_list")
 
 
 def add_code_folders(folders: Iterable[str | Path]) -> None:
-    """Last on the path, so that a user's `random.py` or `pipeline.py` hides no installed module."""
+    """Put the folders last on the path, so that a user's `random.py` hides no installed module."""
     for folder in map(str, folders):
         if folder not in sys.path:
             sys.path.append(folder)
@@ -32,35 +35,48 @@ def add_code_folders(folders: Iterable[str | Path]) -> None:
 
 
 def locate(path: str, where: str) -> Any:
-    """The object at a dotted path."""
-    parts = path.split(".")
-    if len(parts) < 2 or not all(part.isidentifier() for part in parts) or parts[-1] == "py":
-        raise InputError(
-            f"{where}: _target_ {path!r} is no import path. Write module.Class: "
-            "my_models.MyClassifier for that class in my_models.py."
-        )
-    found = _imported(parts[0], where)
+    """Import and return the object at `module.name` or `module:name`.
+
+    `pkgutil.resolve_name` would hide an error inside a submodule as a missing attribute.
+    """
+    package, *names = path.replace(":", ".").split(".")
+    if not (package and names and all(names)) or names[-1] == "py":
+        raise _not_an_import_path(path, where)
+    found, module = _import(package, where), package
     if found is None:
-        nearby = [file.stem for file in Path.cwd().glob("*.py")]
-        near = difflib.get_close_matches(parts[0], [*nearby, "sklearn"], n=1)
-        raise InputError(
-            f"{where}: there is no module {parts[0]!r}. {f'Did you mean {near[0]!r}? ' if near else ''}"
-            f"Install it with pip, or put {parts[0]}.py in the working folder or beside the study file."
-        )
-    for depth, part in enumerate(parts[1:], start=2):
-        member = getattr(found, part, None)
-        if member is None and hasattr(found, "__path__"):
-            member = _imported(".".join(parts[:depth]), where)
-        if member is None:
-            public = [name for name in dir(found) if not name.startswith("_")]
-            raise InputError(
-                f"{where}: {'.'.join(parts[: depth - 1])} has no {part!r}. {suggest(part, public)}"
-            )
-        found = member
+        raise _no_such_module(package, where) if package.isidentifier() else _not_an_import_path(path, where)
+    for name in names:
+        # A package's function may hide the module of the same name.
+        owner = found if hasattr(found, name) else sys.modules.get(module, found)
+        found = getattr(owner, name, None)
+        if found is None and hasattr(owner, "__path__"):
+            found = _import(f"{module}.{name}", where)
+        if found is None:
+            public = [member for member in dir(owner) if not member.startswith("_")]
+            raise InputError(f"{where}: {module} has no {name!r}. {suggest(name, public)}")
+        module = f"{module}.{name}"
     return found
 
 
-def _imported(module: str, where: str) -> Any:
+def _not_an_import_path(path: str, where: str) -> InputError:
+    return InputError(
+        f"{where}: {path!r} is not an import path. Write module.name: "
+        "my_models.MyClassifier for that class in my_models.py."
+    )
+
+
+def _no_such_module(module: str, where: str) -> InputError:
+    nearby = [file.stem for file in Path.cwd().glob("*.py")]
+    near = difflib.get_close_matches(module, [*nearby, "sklearn"], n=1)
+    hint = f"Did you mean {near[0]!r}? " if near else ""
+    return InputError(
+        f"{where}: there is no module {module!r}. {hint}"
+        f"Install it with pip, or put {module}.py in the working folder or beside the study file."
+    )
+
+
+def _import(module: str, where: str) -> Any:
+    """Return the module, or None if it does not exist. An error inside it is reported with its line."""
     try:
         return importlib.import_module(module)
     except (Exception, SystemExit) as error:
@@ -69,27 +85,29 @@ def _imported(module: str, where: str) -> Any:
         own = [frame for frame in traceback.extract_tb(error.__traceback__) if is_user_file(frame.filename)]
         place = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
         raise InputError(
-            f"{where}: importing {module} raised {type(error).__name__}: {error}{place}. Mend that first."
+            f"{where}: importing {module} raised {type(error).__name__}: {error}{place}. Fix that first."
         ) from None
 
 
-def build(value: Any, where: str) -> Any:
-    """`value` with every `_target_` in it built. A `_target_` may also be an estimator, which is copied."""
+def instantiate(value: Any, where: str) -> Any:
+    """Return `value` with every `_target_` in it built. A `_target_` that is an estimator is cloned."""
     if isinstance(value, list):
-        return [build(item, where) for item in value]
+        return [instantiate(item, where) for item in value]
     if not isinstance(value, Mapping):
         return value
     if "_target_" not in value:
-        return {key: build(item, where) for key, item in value.items()}
+        return {key: instantiate(item, where) for key, item in value.items()}
     target = locate(value["_target_"], where) if isinstance(value["_target_"], str) else value["_target_"]
-    given = {str(key): build(item, where) for key, item in value.items() if key not in _HYDRA_KEYS}
+    given = {str(key): instantiate(item, where) for key, item in value.items() if key not in _HYDRA_KEYS}
     if hasattr(target, "get_params") and not isinstance(target, type):
-        return _with_parameters(copied(target, where), given, where)
+        return _with_parameters(cloned(target, where), given, where)
     if not callable(target):
-        raise InputError(f"{where}: {target!r} is no estimator. Give one with fit, predict and get_params.")
+        raise InputError(
+            f"{where}: {target!r} is not an estimator. Give one with fit, predict and get_params."
+        )
     nested = {key: item for key, item in given.items() if "__" in key or "." in key}
     direct = _arguments(target, {key: item for key, item in given.items() if key not in nested}, where)
-    arguments = build(list(value.get("_args_", [])), where)
+    arguments = instantiate(list(value.get("_args_", [])), where)
     if value.get("_partial_"):
         return functools.partial(target, *arguments, **direct)
     try:
@@ -103,7 +121,8 @@ def build(value: Any, where: str) -> Any:
     return _with_parameters(built, nested, where)
 
 
-def copied(estimator: Any, where: str) -> Any:
+def cloned(estimator: Any, where: str) -> Any:
+    """Return an unfitted copy, as each fit will need, or explain why there can be none."""
     try:
         return clone(estimator)
     except Exception as error:
@@ -113,12 +132,15 @@ def copied(estimator: Any, where: str) -> Any:
         ) from None
 
 
-def parameters_of(target: Any) -> dict[str, Any] | None:
-    """The defaults of the named parameters, those of base classes too if `**kwargs` reaches them."""
+def parameter_defaults(target: Any) -> dict[str, Any] | None:
+    """Return the default of each parameter, or None for a target without a signature.
+
+    The parameters of base classes count as far as `**kwargs` reaches them.
+    """
     found: dict[str, Any] = {}
-    for one in target.__mro__[:-1] if isinstance(target, type) else [target]:
+    for owner in target.__mro__[:-1] if isinstance(target, type) else [target]:
         try:
-            parameters = inspect.signature(one).parameters.values()
+            parameters = inspect.signature(owner).parameters.values()
         except (TypeError, ValueError):
             return None
         found = {p.name: p.default for p in parameters if p.kind != p.VAR_POSITIONAL} | found
@@ -128,19 +150,19 @@ def parameters_of(target: Any) -> dict[str, Any] | None:
 
 
 def _arguments(target: Any, given: dict[str, Any], where: str) -> dict[str, Any]:
-    """`given`, checked against the target's parameters. YAML has no tuples, so lists stand in for them."""
-    known = parameters_of(target)
+    """Return `given`, checked against the target's parameters and converted to what they take."""
+    known = parameter_defaults(target)
     if known is None:
         return given
     takes_any = any(p.kind == p.VAR_KEYWORD for p in inspect.signature(target).parameters.values())
     for name in given:
         if name not in known and (not takes_any or difflib.get_close_matches(name, known, cutoff=0.9)):
             raise InputError(f"{where}: {_name(target)} has no parameter {name!r}. {suggest(name, known)}")
-    return {name: _retyped(name, value, known.get(name, value), where) for name, value in given.items()}
+    return {name: _converted(name, value, known.get(name, value), where) for name, value in given.items()}
 
 
 def _check_spelling(target: Any, name: str, value: Any, where: str) -> None:
-    """scikit-learn lists a parameter's words, but checks them only as it fits."""
+    """Refuse a word that the parameter does not take. scikit-learn would check it only when fitting."""
     if not (isinstance(value, str) and getattr(target, "__module__", "").startswith("sklearn.")):
         return
     rules = getattr(target, "_parameter_constraints", {}).get(name, [])
@@ -150,7 +172,8 @@ def _check_spelling(target: Any, name: str, value: Any, where: str) -> None:
         check_choice(value, sorted(words), f"{where}: {name}")
 
 
-def _retyped(name: str, value: Any, default: Any, where: str) -> Any:
+def _converted(name: str, value: Any, default: Any, where: str) -> Any:
+    """Return `value` as the parameter takes it: YAML has no tuples, so lists stand in for them."""
     if isinstance(value, str):  # an estimator that checks nothing would take either of these as true
         if value == "None" and not (isinstance(default, str) and default == value):
             raise InputError(f"{where}: {name} is the text 'None'. Write null for Python's None.")
@@ -162,6 +185,7 @@ def _retyped(name: str, value: Any, default: Any, where: str) -> Any:
 
 
 def _with_parameters(estimator: Any, given: Mapping[str, Any], where: str) -> Any:
+    """Set parameters at any depth, written with `.` or `__`, and return the estimator."""
     for written, value in given.items():
         name = written.replace(".", "__")
         known = estimator.get_params() if hasattr(estimator, "get_params") else {}
@@ -169,7 +193,7 @@ def _with_parameters(estimator: Any, given: Mapping[str, Any], where: str) -> An
             raise InputError(
                 f"{where}: {type(estimator).__name__} has no parameter {written!r}. {suggest(name, known)}"
             )
-        estimator.set_params(**{name: _retyped(name, value, known[name], where)})
+        estimator.set_params(**{name: _converted(name, value, known[name], where)})
     return estimator
 
 
@@ -178,7 +202,7 @@ def _name(target: Any) -> str:
 
 
 def import_path(target: Any) -> str:
-    """The shortest public path: sklearn.svm.SVC, where the class lives in sklearn.svm._classes."""
+    """Return the shortest import path: sklearn.svm.SVC, where the class lives in sklearn.svm._classes."""
     name, parts = target.__name__, str(target.__module__).split(".")
     for depth in range(1, len(parts)):
         module = ".".join(parts[:depth])
@@ -188,7 +212,7 @@ def import_path(target: Any) -> str:
 
 
 def describe(value: Any) -> Any:
-    """`value` as plain data that `build` turns back into it, as far as that can be."""
+    """Return `value` as plain data that `instantiate` turns back into it, as far as that is possible."""
     if isinstance(value, np.generic | np.ndarray):
         return describe(value.tolist())
     if isinstance(value, str | int | float | None):
@@ -212,7 +236,7 @@ def describe(value: Any) -> Any:
 
 
 def _changed_parameters(estimator: Any) -> dict[str, Any]:
-    known = parameters_of(type(estimator)) or {}
+    known = parameter_defaults(type(estimator)) or {}
     return {
         name: value
         for name, value in estimator.get_params(deep=False).items()

@@ -1,0 +1,202 @@
+"""The `models` key: each model spread over its `grid`, and what the keys of a grid refer to.
+
+A setting has a path, such as ("estimator", "C"). In a grid, in `tune` and in a model's name it goes by a
+shorter key, `C`. A sweep on the command line becomes a grid too, so that its study.yaml repeats it.
+"""
+
+from __future__ import annotations
+
+import itertools
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from foldwise.config.merge import models_by_name, without_keys
+from foldwise.config.models import (
+    MODEL_KEYS,
+    Axes,
+    ModelSettings,
+    ModelSpec,
+    as_axes,
+    as_target,
+    full_settings,
+    inherited_by,
+    parse_model,
+)
+from foldwise.errors import InputError
+
+SettingPath = tuple[str, ...]
+
+# The model's own keys that a grid can vary. Any other key of a grid is a parameter.
+_VARIABLE_KEYS = frozenset(MODEL_KEYS) - {"preset", "description", "regressor", "grid"}
+
+
+@dataclass(frozen=True)
+class GridPoint:
+    """One model of the comparison: the model called `base`, at one point of its grid if it has one."""
+
+    name: str  # knn(n_neighbors=5)
+    base: str  # knn
+    values: dict[str, Any]  # {"n_neighbors": 5}
+    written: ModelSettings  # for the record, which keeps the user's spelling
+    spec: ModelSpec
+
+    def candidate(self, values: Mapping[str, Any]) -> ModelSpec:
+        """Return the spec of one combination from `tune`."""
+        return parse_model(self.name, without_keys(with_values(self.written, values), "tune"))
+
+
+@dataclass(frozen=True)
+class ModelSet:
+    """The models of a study."""
+
+    points: tuple[GridPoint, ...]
+    written: dict[str, ModelSettings]  # by name, with their presets spelled out and their grids whole
+
+
+def parse_models(given: Any, max_points: int) -> ModelSet:
+    """Merge each model over its preset, spread it over its grid, and check every point."""
+    written = {name: full_settings(name, settings) for name, settings in models_by_name(given).items()}
+    if not written:
+        raise InputError("`models` is empty. Name a model, or leave the key out for the default panel.")
+    points = [point for name in written for point in _grid_points(name, written[name], max_points)]
+    if len({point.name for point in points}) < len(points):
+        raise InputError("models: a grid gives one model the name of another. Rename one of them.")
+    return ModelSet(tuple(points), written)
+
+
+def _grid_points(base: str, settings: ModelSettings, max_points: int) -> list[GridPoint]:
+    fixed = without_keys(settings, "grid")
+    if not settings.get("grid"):
+        return [GridPoint(base, base, {}, fixed, parse_model(base, fixed))]
+    in_grid, tuned = (_varied_keys(base, settings, kind) for kind in ("grid", "tune"))
+    if both := [tuned[setting] for setting in in_grid if setting in tuned]:
+        raise InputError(
+            f"Model {base!r}: {both[0]} is tuned, so values from a grid or the command line would be "
+            "ignored. Keep it in `tune` to have it chosen, or take it out to compare the values."
+        )
+    points: dict[str, GridPoint] = {}
+    for values in combinations(_axes(base, settings, "grid"), f"Model {base!r}: grid", max_points):
+        label = ", ".join(f"{key}={format_value(value)}" for key, value in values.items())
+        name = f"{base}({label})" if label else base
+        if name not in points:
+            written = with_values(fixed, values)
+            points[name] = GridPoint(name, base, values, written, parse_model(name, written))
+    return list(points.values())
+
+
+def combinations(grids: Sequence[Axes], where: str, max_points: int) -> list[dict[str, Any]]:
+    """Return every combination of values in each of the grids, with the last key changing fastest."""
+    if count_combinations(grids) > max_points:
+        raise InputError(
+            f"{where} has more than {max_points:,} points. Use fewer values, or raise limits.fits."
+        )
+    return [
+        dict(zip(axes, values, strict=True)) for axes in grids for values in itertools.product(*axes.values())
+    ]
+
+
+def count_combinations(grids: Sequence[Axes]) -> int:
+    """Return the number of combinations, without making them."""
+    return sum(math.prod(map(len, axes.values())) for axes in grids)
+
+
+def format_value(value: Any) -> str:
+    """Return a setting's value as it stands in a model's name: like YAML, on one line."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}: {format_value(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(format_value, value)) + "]"
+    return json.dumps(value) if isinstance(value, bool | None) else " ".join(str(value).split())
+
+
+# Keys and paths
+
+
+def with_values(settings: ModelSettings, values: Mapping[str, Any]) -> ModelSettings:
+    """Return `settings` with the values of one combination put in place."""
+    original = settings["estimator"]
+    for key, value in values.items():
+        path = path_of(key, settings)
+        settings = _with_value(settings, path, value)
+        *parent, parameter = path
+        set_on_regressor = parameter != "_target_" and parameter in as_target(settings.get("regressor"))
+        if parent == ["estimator"] and set_on_regressor and f"regressor.{parameter}" not in values:
+            settings = _with_value(settings, ("regressor", parameter), value)  # or its own value would win
+    estimator = as_target(settings["estimator"])
+    if not any(key.startswith("regressor") for key in values):
+        settings = inherited_by(estimator.get("_target_"), settings | {"estimator": original})
+    return settings | {"estimator": estimator}
+
+
+def _with_value(node: Any, path: SettingPath, value: Any) -> Any:
+    if not path:
+        return value
+    mapping = as_target(node)
+    key = next((key for key in mapping if str(key) == path[0]), path[0])  # a class label may be a number
+    return mapping | {key: _with_value(mapping.get(key), path[1:], value)}
+
+
+def path_of(key: str, settings: ModelSettings) -> SettingPath:
+    """Return the path that a grid's key refers to: a step's parameter, a model's key, or else a parameter."""
+    head, *rest = key.split(".")
+    step, _, parameter = key.replace(".", "__", 1).partition("__")
+    if parameter and step in (settings.get("steps") or {}):
+        return ("steps", step, parameter)
+    if head in _VARIABLE_KEYS or (head == "regressor" and settings.get("regressor")):
+        return (head, *rest)
+    if isinstance(as_target(settings["estimator"]).get(head), Mapping):
+        return ("estimator", head, *rest)
+    return ("estimator", key)
+
+
+def key_of(path: SettingPath) -> str:
+    """Return the short key of a path: `C` for estimator.C, and `pca.n_components` for a step's parameter."""
+    of_estimator = path[0] == "estimator" and len(path) > 1 and path[1] not in (*MODEL_KEYS, "_target_")
+    of_step = path[0] == "steps" and len(path) > 2
+    return ".".join(path[1:] if of_estimator or of_step else path)
+
+
+def _canonical(path: SettingPath) -> str:
+    """Return one spelling for the paths that reach into a nested estimator by `.` and by `__`."""
+    return ".".join(path).replace("__", ".")
+
+
+def _axes(name: str, settings: ModelSettings, kind: str) -> list[Axes]:
+    return as_axes(settings.get(kind) or {}, f"Model {name!r}: {kind}")
+
+
+def _varied_keys(name: str, settings: ModelSettings, kind: str) -> dict[str, str]:
+    """Return the keys of `grid` or of `tune`, by the canonical spelling of their paths."""
+    return {_canonical(path_of(key, settings)): key for axes in _axes(name, settings, kind) for key in axes}
+
+
+# Sweeps
+
+
+def is_varied(name: str, settings: ModelSettings, path: SettingPath) -> bool:
+    """Return whether the model's `grid` or `tune` varies the setting at `path`."""
+    return any(_canonical(path) in _varied_keys(name, settings, kind) for kind in ("grid", "tune"))
+
+
+def grid_with_sweep(name: str, given: Any, sweep: Sequence[Mapping[SettingPath, Any]]) -> list[Axes]:
+    """Return the model's grid crossed with the points of a sweep, which replace the axes that they set."""
+    paths = {path for point in sweep for path in point}
+    if any(path[0] == "grid" or path in (("preset",), ("estimator", "_target_")) for path in paths):
+        raise InputError(
+            f"Model {name!r}: its grid, preset or _target_ cannot be swept. Sweep estimator.PARAMETER, or "
+            "whole models: model=lda,sklearn.svm.SVC."
+        )
+    settings = full_settings(name, given)
+    swept, swept_keys = set(map(_canonical, paths)), set(map(key_of, paths))
+
+    def stays(key: str) -> bool:
+        """An axis spelled as the sweep's is overwritten below, and so keeps its place in the name."""
+        return key in swept_keys or _canonical(path_of(key, settings)) not in swept
+
+    grids = [{key: axes[key] for key in axes if stays(key)} for axes in _axes(name, settings, "grid")]
+    return [
+        axes | {key_of(path): [value] for path, value in point.items()} for point in sweep for axes in grids
+    ]
