@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from foldwise.analysis.analyses import analyse
+from foldwise.analyses.registry import analyse
 from foldwise.comparison.compare import compare_results
 from foldwise.config.datasets import IN_MEMORY
 from foldwise.config.files import experiment_file, is_study_file, name_from_file, read_study_file
@@ -20,9 +20,9 @@ from foldwise.config.merge import merge
 from foldwise.config.presets import defaults
 from foldwise.config.schema import StudyConfig, parse_config
 from foldwise.data.entry import ENTRY_KEYS
-from foldwise.engine.nursery import nursery
+from foldwise.engine.processes import warm_up
 from foldwise.errors import InputError, check_keys, shown, suggest
-from foldwise.report.notebook import comparison_html, results_html
+from foldwise.report.compose import comparison_html, results_html
 from foldwise.report.write import write_html
 from foldwise.results.contents import with_choices
 from foldwise.results.merge import merge_results
@@ -132,7 +132,7 @@ def evaluate(
     file is a keyword; `experiment` takes a bundled study's name or a study file to start from.
     A failed fit raises nothing: it is a row of `summary` with its cause. `quiet` leaves only warnings.
     """
-    nursery()
+    warm_up()
     arguments = {"datasets": datasets, "models": models, "resampling": resampling, **settings}
     study = build_study(study_config(arguments))
     execution = study.execution

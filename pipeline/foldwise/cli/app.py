@@ -20,7 +20,8 @@ from omegaconf.errors import OmegaConfBaseException
 
 from foldwise.cli import without_garbage_collection
 from foldwise.config.interpolation import escaped, explain
-from foldwise.data.registry import load_registry
+from foldwise.data.catalog.registry import load_registry
+from foldwise.engine.processes import warm_up
 from foldwise.errors import InputError
 from foldwise.formatting import shell_command
 from foldwise.paths import CONF
@@ -33,6 +34,8 @@ def run_app(arguments: Sequence[str], plan_only: bool = False) -> int:
         if parsed.shell_completion:
             _complete(flags, words)
             return 0
+        if not (plan_only or parsed.cfg or parsed.info or parsed.hydra_help):
+            warm_up()  # the workers import scikit-learn while we compose
         with without_garbage_collection():
             from foldwise.cli.request import read_request
             from foldwise.cli.session import Session

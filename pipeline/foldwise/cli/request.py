@@ -28,8 +28,8 @@ from foldwise.config.merge import TEXT_KEYS, expand_short_forms, merge, without_
 from foldwise.config.models import check_preset
 from foldwise.config.presets import defaults, preset_names
 from foldwise.config.schema import parse_limits, unknown_key_hint
+from foldwise.data.catalog.registry import load_registry
 from foldwise.data.entry import ENTRY_KEYS
-from foldwise.data.registry import load_registry
 from foldwise.errors import InputError, check_choice, suggest
 from foldwise.formatting import redact
 from foldwise.limits import Limits

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType
@@ -20,7 +19,6 @@ from foldwise.cli.request import Request
 from foldwise.cli.sweeps import ComposedJob, join_jobs, read_job, study_configs, with_interpolated_sweeps
 from foldwise.config.interpolation import escaped
 from foldwise.config.schema import Execution
-from foldwise.engine.nursery import branch_nursery
 from foldwise.errors import InputError
 from foldwise.outfolder import claim_folder
 from foldwise.tracking.tracker import Tracker
@@ -116,7 +114,7 @@ class Session:
             return 0
         configs = study_configs(with_interpolated_sweeps(self._jobs))
         trackers = {label: self._tracker(config.execution) for label, config in configs.items()}
-        studies = self._import_studies()
+        studies = _import_studies()
         if self._plan_only:
             return int(studies.plan_studies(configs))
         return int(studies.run_studies(configs, trackers, self._command))
@@ -132,7 +130,7 @@ class Session:
         if self._plan_only:
             raise InputError("This sweeper chooses its trials from scores, so there is no plan to show.")
         direction = direction and str(getattr(direction, "name", direction))  # Optuna's is an enum
-        return list(self._import_studies().score_jobs(with_interpolated_sweeps(jobs), direction))
+        return list(_import_studies().score_jobs(with_interpolated_sweeps(jobs), direction))
 
     def _run_alone(self, job: ComposedJob, folder: Path) -> float:
         """Run the job as a study of its own, in the folder that Hydra gives it."""
@@ -145,14 +143,6 @@ class Session:
         with Session(self._request, self._command, self._plan_only) as own:
             return run_job(config, own._tracker(config.execution), self._command)
 
-    def _import_studies(self) -> ModuleType:
-        untouched = "sklearn" not in sys.modules
-        with without_garbage_collection():
-            from foldwise.cli import studies
-        if untouched and not self._plan_only:
-            branch_nursery()
-        return studies
-
     def _tracker(self, execution: Execution) -> Tracker | None:
         """Return the tracker for the study's store and experiment. It starts on the first call."""
         if self._plan_only or not execution.tracking:
@@ -161,6 +151,13 @@ class Session:
         if where not in self._trackers:
             self._trackers[where] = Tracker(*where)
         return self._trackers[where]
+
+
+def _import_studies() -> ModuleType:
+    """Import the rest of foldwise, and scikit-learn with it, now that the config is known to be sound."""
+    with without_garbage_collection():
+        from foldwise.cli import studies
+    return studies
 
 
 def _compose(context: HydraContext, config: DictConfig, overrides: Sequence[str], number: int) -> DictConfig:

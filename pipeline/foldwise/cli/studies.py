@@ -19,7 +19,7 @@ from foldwise.runner import Run, dataset_results, fit_all, plan_study, run_study
 from foldwise.study.build import build_study
 from foldwise.study.study import Study
 from foldwise.terminal.console import print_table, say
-from foldwise.terminal.plan import print_plan
+from foldwise.terminal.progress import print_plan
 from foldwise.terminal.results import print_results
 from foldwise.tracking.tracker import Tracker
 

@@ -54,12 +54,6 @@ class DatasetSpec(Spec):
         """The keys that say where the data are and how to read them."""
         return without_keys(self.entry, *_STUDY_KEYS)
 
-    def recorded(self) -> Any:
-        """Return the entry as study.yaml gives it, which holds no data."""
-        if self.is_in_memory:
-            return without_keys(self.entry, "X", "y", "groups", "time") | {IN_MEMORY: True}
-        return self.name if self.is_name_only else self.entry
-
 
 _STUDY_KEYS = tuple(key for key in DatasetSpec.model_fields if key != "entry")
 

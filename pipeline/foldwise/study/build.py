@@ -12,8 +12,8 @@ from foldwise.config.datasets import DatasetSpec, parse_datasets
 from foldwise.config.grids import GridPoint, ModelSet, parse_models
 from foldwise.config.presets import defaults
 from foldwise.config.schema import StudyConfig
+from foldwise.data.catalog.registry import load_registry
 from foldwise.data.dataset import Dataset, Notice
-from foldwise.data.registry import load_registry
 from foldwise.errors import InputError, check_choice
 from foldwise.metrics.catalog import METRICS, load_extra_metric
 from foldwise.metrics.metric import Metric
@@ -63,7 +63,7 @@ def build_study(config: StudyConfig) -> Study:
         left_out=left_out,
         execution=config.execution,
         limits=config.limits,
-        text=study_yaml(config, name, resampling, [item.spec for item in loaded], models),
+        text=study_yaml(config, name, resampling, loaded, models),
     )
 
 

@@ -8,12 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from foldwise.config.datasets import IN_MEMORY, DatasetSpec
+from foldwise.config.merge import without_keys
+from foldwise.data.build import from_arrays, from_frame
+from foldwise.data.catalog.registry import Registry, Unavailable
+from foldwise.data.catalog.sources import load_entry
+from foldwise.data.columns.per_row import ROW_COLUMNS
 from foldwise.data.dataset import Dataset
-from foldwise.data.memory import from_arrays, from_frame
-from foldwise.data.registry import Registry, Unavailable
 from foldwise.errors import InputError
 
-_ARRAY_KEYS = ("groups", "time", "task", "positive")  # the keys of an entry that mean something for (X, y)
+_PER_ROW_KEYS = tuple(column.field for column in ROW_COLUMNS)
+_ARRAY_KEYS = (*_PER_ROW_KEYS, "task", "positive")  # the keys of an entry that mean something for (X, y)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,13 @@ class LoadedDataset:
     spec: DatasetSpec
     costs: Any
     resampling: Any
+
+    @property
+    def recorded_entry(self) -> Any:
+        """The entry as study.yaml gives it, which holds no data."""
+        if self.spec.is_in_memory:
+            return without_keys(self.spec.entry, "X", "y", *_PER_ROW_KEYS) | {IN_MEMORY: True}
+        return self.spec.name if self.spec.is_name_only else self.spec.entry
 
 
 def load_datasets(
@@ -76,7 +87,7 @@ def _load(spec: DatasetSpec, registry: Registry) -> LoadedDataset:
     is_registered = "path" not in spec.entry and spec.name in registry.entries
     registered = registry.entry(spec.name) if is_registered else {}
     return LoadedDataset(
-        registry.load(spec.data_keys, Path.cwd()),
+        load_entry(registry, spec.data_keys, Path.cwd()),
         spec,
         costs=spec.costs or registered.get("costs"),
         resampling=spec.resampling or registered.get("resampling"),

@@ -19,7 +19,7 @@ import numpy as np
 from sklearn.base import clone
 
 from foldwise.errors import InputError, check_choice, suggest
-from foldwise.models.origin import is_user_file
+from foldwise.models.user_code import is_user_file
 from foldwise.yamlfile import SWITCH_WORDS
 
 _HYDRA_KEYS = ("_target_", "_args_", "_partial_", "_convert_", "_recursive_")

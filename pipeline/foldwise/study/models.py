@@ -12,7 +12,7 @@ from foldwise.config.models import FINAL_STEP, Distribution, ModelSettings, Mode
 from foldwise.errors import InputError, check_choice
 from foldwise.limits import Limits
 from foldwise.metrics.metric import Metric
-from foldwise.models.identity import digest
+from foldwise.models.fingerprint import digest
 from foldwise.models.model import Model, Preparation
 from foldwise.resampling.schemes import parse_resampling
 from foldwise.results.records import ModelRecord

@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from foldwise.config.datasets import DatasetSpec
 from foldwise.config.grids import ModelSet
 from foldwise.config.interpolation import LITERAL_KEYS, escaped
 from foldwise.config.presets import defaults
 from foldwise.config.schema import StudyConfig
+from foldwise.study.datasets import LoadedDataset
 from foldwise.study.instantiate import describe
 from foldwise.yamlfile import dump_yaml
 
@@ -23,13 +23,13 @@ _PART_OF_OTHER_KEYS = ("dataset", "model", "target", "group", "positive", "entry
 
 
 def study_yaml(
-    config: StudyConfig, name: str, resampling: Any, datasets: Sequence[DatasetSpec], models: ModelSet
+    config: StudyConfig, name: str, resampling: Any, datasets: Sequence[LoadedDataset], models: ModelSet
 ) -> str:
     """Return the study with nothing left to a default or a preset that a later release might change."""
     keys = [key for key in defaults() if key not in (*_HOW_IT_IS_RUN, *_PART_OF_OTHER_KEYS)]
     spelled_out = {
         "name": name,
-        "datasets": [spec.recorded() for spec in datasets],
+        "datasets": [loaded.recorded_entry for loaded in datasets],
         "models": models.written,
         "registry": config.registry_file,
         "resampling": {"name": resampling.name, **resampling.settings},

@@ -18,7 +18,7 @@ from foldwise import paths
 from foldwise.cli.arguments import parse_arguments
 from foldwise.engine.cache import CacheFile, cache_files, prune
 from foldwise.errors import InputError, check_choice
-from foldwise.formatting import count
+from foldwise.formatting import count, format_bytes
 from foldwise.terminal.console import say
 
 DEFAULT_DAYS = 30
@@ -44,4 +44,4 @@ def main(arguments: list[str]) -> int:
 
 
 def _size(files: list[CacheFile]) -> str:
-    return f"{sum(file.size for file in files) / 1e6:,.1f} MB in {count(len(files), 'file')}"
+    return f"{format_bytes(sum(file.size for file in files))} in {count(len(files), 'file')}"

@@ -39,8 +39,8 @@ from foldwise.errors import InputError
 from foldwise.outfolder import claim_folder, short_path
 from foldwise.report.write import check_formats, write_report, write_table_report
 from foldwise.results.options import ComparisonOptions
-from foldwise.terminal.console import print_table, say
-from foldwise.terminal.results import print_verdicts
+from foldwise.terminal.console import say
+from foldwise.terminal.results import print_ranking, print_verdicts
 
 READER = dict.fromkeys(("sheet", "separator", "decimal", "thousands", "encoding", "format"), str)
 READER_SETTINGS: dict[str, type] = {**READER, "header": object, "footer": int, "missing": list}
@@ -64,7 +64,7 @@ def main(arguments: list[str]) -> int:
     else:
         raise InputError("foldwise compare needs a table or results folders: foldwise compare scores.csv.")
     for comparison in comparisons:
-        _print_ranking(comparison)
+        print_ranking(comparison)
     print_verdicts(comparisons)
     for remark in remarks:
         say(remark)
@@ -98,7 +98,7 @@ def _compare_table(
 def _compare_folders(
     sources: Sequence[Path], settings: dict[str, Any], out: Path | None, formats: Sequence[str]
 ) -> tuple[list[Comparison], Path, list[str]]:
-    from foldwise.analysis.analyses import analyse, write_analyses
+    from foldwise.analyses.registry import analyse, write_analyses
     from foldwise.results.merge import find_results, merge_results
 
     for source in sources:
@@ -114,22 +114,3 @@ def _compare_folders(
     write_comparison(comparisons, folder / "comparison.json")
     write_analyses(analyses, folder / "analysis.json")
     return comparisons, folder, write_report(results, comparisons, analyses, folder, figure_formats=formats)
-
-
-def _print_ranking(comparison: Comparison) -> None:
-    if "mean_ranks" in comparison:
-        heading = "mean rank"
-        scores = {name: f"{rank:.2f}" for name, rank in comparison["mean_ranks"].items()}
-    else:
-        heading = comparison["metric"]
-        dataset = next(iter(comparison["blocks"].values()), list(comparison["datasets"]))[0]
-        values = comparison["datasets"][dataset]["values"]
-        scores = {name: f"{value:.4g}" for name, value in values.items() if value is not None}
-    not_separated = set(comparison["not_separated_from_best"]) - set(comparison["better_than_best"])
-    rows = [
-        (name, scores[name], "no" if name in not_separated else "yes")
-        if name in scores
-        else (name, "no score", "")
-        for name in comparison["models"]
-    ]
-    print_table(["model", heading, "separated from the best"], rows)

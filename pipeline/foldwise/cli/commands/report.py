@@ -21,12 +21,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from foldwise.analysis.analyses import analyse, write_analyses
+from foldwise.analyses.registry import analyse, write_analyses
 from foldwise.cli.arguments import argument_types, parse_arguments
 from foldwise.comparison.compare import compare_results, write_comparison
 from foldwise.errors import InputError
 from foldwise.outfolder import claim_folder, short_path
-from foldwise.report.sections.provenance import rebuilt_note
+from foldwise.report.provenance import rebuilt_note
 from foldwise.report.write import check_formats, write_report
 from foldwise.results.options import ComparisonOptions
 from foldwise.results.stored import load_results
