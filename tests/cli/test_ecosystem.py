@@ -38,12 +38,21 @@ print("computed", results.manifest["fits"]["computed"])
 """
 
 
-def test_help_imports_nothing_heavy():
-    code = "import sys; from foldwise.cli.main import main; main(['--help']); "
-    code += "print({'numpy', 'hydra'} & set(sys.modules))"
-    out = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert "foldwise visits.csv target=outcome" in out
-    assert out.endswith("set()\n")
+@pytest.mark.parametrize(
+    ("arguments", "printed", "unneeded"),
+    [
+        (["--help"], "foldwise visits.csv target=outcome", {"hydra", "pydantic"}),
+        (["-sc", "query=bash"], "dataset=wine", {"pydantic"}),
+        (["plan", "dataset=iris", "model=lda", "model.scale=standrd"], "Did you mean 'standard'?", set()),
+    ],
+)
+def test_help_completion_and_a_typo_import_nothing_heavy(arguments, printed, unneeded, monkeypatch):
+    monkeypatch.setenv("COMP_LINE", "foldwise dataset=wi")
+    code = f"import sys; from foldwise.cli.main import main; main({arguments}); "
+    code += f"print({ {'numpy', 'pandas', *unneeded} } & set(sys.modules))"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert printed in done.stdout + done.stderr
+    assert done.stdout.endswith("set()\n")
 
 
 @pytest.mark.slow

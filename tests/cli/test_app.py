@@ -1,4 +1,4 @@
-"""The design's rules on composing configs."""
+"""The command as a whole: how it composes a config, turns sweeps into studies and reports mistakes."""
 
 import json
 from pathlib import Path
@@ -205,6 +205,18 @@ def test_another_estimator_does_not_inherit_the_presets_regressor(key):
     other = "sklearn.tree.ExtraTreeRegressor"
     [model] = run("dataset=diabetes", "model=forest", f"model.{key.format(other)}", *QUICK).models.values()
     assert model.estimator == {"regression": other}
+
+
+def test_another_estimator_takes_the_parameters_that_were_written_and_not_the_presets():
+    other = ("model.estimator._target_=sklearn.svm.NuSVC", "model.estimator.kernel=linear")
+    [model] = run("dataset=iris", "model=svm_linear", *other, *QUICK).models.values()
+    assert (model.params, model.preparation["scale"]) == ({"kernel": "linear"}, "standard")
+
+
+def test_a_study_file_may_ask_for_a_sweep_without_the_flag():
+    Path("s.yaml").write_text("{datasets: [iris], models: [lda], hydra: {mode: MULTIRUN}}")
+    results = run("s.yaml", "models.lda.scale=none,minmax", *QUICK)
+    assert list(results.models) == ["lda(scale=none)", "lda(scale=minmax)"]
 
 
 def test_a_value_on_the_command_line_replaces_that_key_of_a_grid():
