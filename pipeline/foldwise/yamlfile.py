@@ -46,6 +46,7 @@ class _Loader(_BaseLoader):
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        """Build a mapping, after checking its keys."""
         seen = set()
         for key, value in node.value:
             if isinstance(key, yaml.ScalarNode) and key.tag != _TAG + "merge":
@@ -62,6 +63,7 @@ class _Loader(_BaseLoader):
 
 class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
+        """Write a repeated value out in full each time."""
         return True
 
 

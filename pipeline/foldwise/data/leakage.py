@@ -39,6 +39,7 @@ class _SortedInput:
 
     @property
     def n_distinct(self) -> int:
+        """The number of distinct values in the sample."""
         return len(self.order) - int(self.tied.sum())
 
 

@@ -66,11 +66,11 @@ def _strip_label_periods(table: Table, first: Table, target: str) -> Table:
     name = table.lookup(target) or target
     if not cells.is_text(table.columns[name]) or not table.cell(name, 0).endswith("."):
         return table
-    own, known = (
+    written, known = (
         set(map(cells.clean_text, distinct_texts(*side)[1])) - {""}
         for side in ((table, name), (first, target))
     )
-    if own & known or not own <= {f"{label}." for label in known}:
+    if written & known or not written <= {f"{label}." for label in known}:
         return table
     labels = pc.utf8_slice_codeunits(pc.utf8_trim(table.columns[name], cells.PADDING), 0, -1)
     message = f"{table.source}: ignored the period after each label, which {first.source} does not have."
@@ -86,25 +86,31 @@ def _parse_numbers_by_file(
 
     Stacked as text beside 0.5, the 1,234 of a German test file would be read as 1234.
     """
-    marks = [options.decimal or table_decimal(table) for table in tables]
-    usual = options.model_copy(update={"decimal": ","}) if set(marks) - {None} == {","} else options
+    decimals = [options.decimal or table_decimal(table) for table in tables]
+    shared_options = (
+        options.model_copy(update={"decimal": ","}) if set(decimals) - {None} == {","} else options
+    )
     tables = [replace(table, columns=dict(table.columns)) for table in tables]
     for name in [name for name in tables[0].columns if name not in label_columns]:
-        found = [(table, own) for table in tables if (own := table.lookup(name)) in table.columns and own]
-        texts = [cells.is_text(table.columns[own]) for table, own in found]
-        if not any(texts) or (all(texts) and len(set(marks)) == 1):
+        found = [
+            (table, own_name)
+            for table in tables
+            if (own_name := table.lookup(name)) in table.columns and own_name
+        ]
+        texts = [cells.is_text(table.columns[own_name]) for table, own_name in found]
+        if not any(texts) or (all(texts) and len(set(decimals)) == 1):
             continue
-        parts = [read_numbers(table, own, usual) for table, own in found]
+        parts = [read_numbers(table, own_name, shared_options) for table, own_name in found]
         if any(part.codes or part.unparsed.any() for part in parts) or np.isnan(parts[0].values).all():
             continue
         if name != target or any(part.style for part in parts):  # the target may hold labels
-            for (table, own), part in zip(found, parts, strict=True):
-                table.columns[own] = part.values
+            for (table, own_name), part in zip(found, parts, strict=True):
+                table.columns[own_name] = part.values
     return tables
 
 
 def _concatenate(tables: Sequence[Table]) -> Table:
-    """The rows of all `tables`, under the column names of the first. Columns are matched by name."""
+    """Join the rows of `tables`, and record which table each row came from."""
     first = tables[0]
     columns = {
         name: cells.concatenate([_same_column(table, name, first) for table in tables])

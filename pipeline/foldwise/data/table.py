@@ -16,11 +16,12 @@ from scipy import sparse
 from foldwise.data import cells
 from foldwise.data.cells import Cells
 from foldwise.data.dataset import Notice
-from foldwise.errors import MOST_CHOICES_LISTED, InputError, suggest
+from foldwise.errors import InputError, suggest
 from foldwise.formatting import MAX_NAMES, join_names, shell_command
 from foldwise.limits import Limits
 
 MEGABYTE = 1 << 20
+_MAX_COLUMNS_LISTED = 30
 _YAML_WORDS = {"True": ("true", "yes", "on"), "False": ("false", "no", "off")}
 
 
@@ -109,7 +110,7 @@ class Table:
         names = self.names
         if names == [str(number + 1) for number in range(len(names))]:
             return f"It has no header, so its columns are 1 to {len(names)}. If it has one, set header=true."
-        return f"The columns are: {format_names(names, MOST_CHOICES_LISTED)}."
+        return f"The columns are: {format_names(names, _MAX_COLUMNS_LISTED)}."
 
     @cached_property
     def _by_normalized_name(self) -> dict[str, list[str]]:

@@ -253,6 +253,7 @@ class _BoundedFile(io.BufferedWriter):
         self.megabytes = megabytes
 
     def write(self, chunk: Any, /) -> int:
+        """Write `chunk`, unless that would pass the limit."""
         if self.tell() + len(chunk) > self.megabytes * 2**20:
             raise _DownloadError(
                 f"larger than {self.megabytes:,} MB: raise limits.decompressed_mb to go ahead"
@@ -267,12 +268,15 @@ class _ProgressBar:
         self.progress, self.task, self.total = progress, progress.add_task(label, total=None), 0
 
     def update(self, size: int) -> None:
+        """Advance by `size` bytes. pooch sets `total` first."""
         self.progress.update(self.task, advance=size, total=self.total or None)
 
     def reset(self) -> None:
+        """Go back to zero bytes."""
         self.progress.update(self.task, completed=0)
 
     def close(self) -> None:
+        """Draw the final state."""
         self.progress.refresh()
 
 

@@ -31,8 +31,8 @@ from foldwise.data.table import Table, format_names, format_setting, table_from_
 from foldwise.errors import InputError
 from foldwise.limits import Limits
 
-_FEW_VALUES = 10  # distinct values
-_MANY_LEVELS = 20  # levels
+_FEW_VALUES = 10
+_MANY_LEVELS = 20
 _UNIT = r"^[+-]?\d[\d.,]* ?([\pL°][\pL/²³. ]*)$"
 # 14:05, 120/80, 3 févr. 2024, and dates with a time of day that `read_dates` does not know.
 _COMPOUND = (
@@ -121,19 +121,18 @@ class InputContext:
 def read_inputs(context: InputContext, names: Sequence[str], limits: Limits) -> Inputs:
     """Read the columns `names`, and any sparse ones, as the inputs of a data set."""
     table = context.table
-    found = dict(
-        zip(names, cells.map_in_threads(partial(_read_column, context), names, table.rows), strict=True)
-    )
+    results = cells.map_in_threads(partial(_read_column, context), names, table.rows)
+    found = dict(zip(names, results, strict=True))
     columns = [column for derived in found.values() for column in derived.columns]
     values = [array for derived in found.values() for array in derived.values]
     check_width(table.source, columns, len(table.matrix_names), limits)
-    about: dict[Notice, list[str]] = {}
+    names_by_remark: dict[Notice, list[str]] = {}
     for name, derived in found.items():
         for remark in derived.remarks:
-            about.setdefault(remark, []).append(name)
+            names_by_remark.setdefault(remark, []).append(name)
     notices = [
         replace(remark, message=remark.message.replace("{}", format_names(listed), 1))
-        for remark, listed in about.items()
+        for remark, listed in names_by_remark.items()
     ]
     if table.matrix is not None:
         return Inputs(*_join_with_sparse(table, columns, values), notices)
@@ -149,21 +148,16 @@ def _read_column(context: InputContext, name: str) -> _Derived:
     if name in context.numeric:
         return _as_numeric(context, name, numbers)
     n_unparsed = np.count_nonzero(numbers.unparsed[context.training])
-    present = np.count_nonzero(~np.isnan(numbers.values[context.training]))
-    if not n_unparsed and not present:
+    n_parsed = np.count_nonzero(~np.isnan(numbers.values[context.training]))
+    if not n_unparsed and not n_parsed:
         return _without_numbers(context, name)
     if not n_unparsed and not numbers.codes:
         if remark := _id_or_index(name, numbers.values[context.training]):
             return _Derived(remarks=[remark])
         return _as_numeric(context, name, numbers)
-    if (
-        n_unparsed
-        and present >= n_unparsed
-        and not numbers.codes
-        and _are_measurements(context, name, numbers)
-    ):
+    if 0 < n_unparsed <= n_parsed and not numbers.codes and _are_measurements(context, name, numbers):
         return _as_numeric(context, name, numbers)
-    remarks = [_MIXED if n_unparsed else _CODES] if present >= n_unparsed else []
+    remarks = [_MIXED if n_unparsed else _CODES] if n_parsed >= n_unparsed else []
     return _from_text(context, name, remarks)
 
 
