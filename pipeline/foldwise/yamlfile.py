@@ -23,13 +23,11 @@ _SCALARS = {
     r"|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)",
     "merge": r"<<",
 }
+_NO_BREAK_SPACE = "a no-break space, as in text copied from a web page. Type the spaces of such lines again"
 # YAML would take a no-break space for part of a key, and its own error for a fence does not name the cause.
 _PASTE_ARTEFACTS = (
     (re.compile(r"^```", re.MULTILINE), "``` is a code fence, which is not part of YAML. Remove such lines"),
-    (
-        re.compile(r"^( *|-|\w+:)\xa0", re.MULTILINE),
-        "a no-break space, as in text copied from a web page. Type the spaces of such lines again",
-    ),
+    (re.compile(r"^( *|-|\w+:)\xa0", re.MULTILINE), _NO_BREAK_SPACE),
 )
 
 
@@ -99,6 +97,9 @@ def parse_yaml(text: str, where: str, limits: Limits | None = None) -> Any:
         if "nesting depth" in str(error.problem):  # the parser's own limit, met while it looks ahead
             raise _too_deep(where, limits or Limits()) from None
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if found := re.search(r"[:-]\xa0", text):
+            line = text.count("\n", 0, found.start()) + 1
+            raise InputError(f"{where}, line {line}: {_NO_BREAK_SPACE}.") from None
         raise InputError(
             f"{where}, line {line}: {error.problem}. Indent with spaces, and put quotes around text "
             "that holds ':', '#', '{' or '[' (single quotes around a Windows path)."

@@ -1,0 +1,13 @@
+import pytest
+
+from foldwise.errors import InputError
+from foldwise.yamlfile import parse_yaml
+
+
+def test_a_no_break_space_after_an_indented_key_is_named_as_the_cause():
+    with pytest.raises(InputError, match="line 2: a no-break space"):
+        parse_yaml("datasets:\n  - path:\xa0a.csv\n    target: y\n", "s.yaml")
+
+
+def test_a_no_break_space_within_text_is_kept():
+    assert parse_yaml("a:\n  note: 'unit:\xa0kg'", "s.yaml") == {"a": {"note": "unit:\xa0kg"}}
