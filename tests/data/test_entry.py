@@ -2,8 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from foldwise.data.catalog.registry import entry_keys
-from foldwise.data.entry import WHITESPACE, parse_entry
+from foldwise.data.entry import ENTRY_KEYS, WHITESPACE, parse_entry
 from foldwise.errors import InputError
 
 
@@ -16,7 +15,7 @@ def test_what_yaml_made_of_a_name_becomes_text_again():
 
 
 def test_null_leaves_any_key_unset():
-    assert parse_entry(dict.fromkeys(entry_keys())).model_dump() == parse_entry({}).model_dump()
+    assert parse_entry(dict.fromkeys(ENTRY_KEYS)).model_dump() == parse_entry({}).model_dump()
 
 
 @pytest.mark.parametrize(

@@ -56,9 +56,6 @@ class Registry:
             "`foldwise datasets` lists them."
         )
 
-    def load(self, entry: Mapping[str, Any], base: Path) -> Any:  # FORWARDER
-        return __import__("foldwise.data.catalog.sources", fromlist=["*"]).load_entry(self, entry, base)
-
 
 def load_registry(user_file: Path | None = None, limits: Limits | None = None) -> Registry:
     """Read the bundled registry. An entry or suite of `user_file` replaces the bundled one of its name."""
@@ -75,13 +72,6 @@ def load_registry(user_file: Path | None = None, limits: Limits | None = None) -
     entries |= {name: inherit_from_supplied(entry, entries) for name, entry in own_entries.items()}
     flat = _expand_suites(suites | own_suites, entries, user_file)
     return Registry(entries, flat, user_file.absolute().parent, limits)
-
-
-def entry_keys() -> tuple[str, ...]:
-    """Return `ENTRY_KEYS`, for modules that must not import pydantic before they need the keys."""
-    from foldwise.data.entry import ENTRY_KEYS
-
-    return ENTRY_KEYS
 
 
 def openml_id(value: object) -> int:
