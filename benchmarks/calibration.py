@@ -16,17 +16,18 @@ import numpy as np
 from scipy import special, stats
 from threadpoolctl import threadpool_limits
 
-from foldwise.comparison.evidence import Question, Scored
-from foldwise.comparison.many_datasets import compare_over_blocks
-from foldwise.comparison.weighing import pair_tests
-from foldwise.comparison.winners import find_winners
+from foldwise.comparison.across_datasets import compare_over_blocks
+from foldwise.comparison.best_of_many import corrected_bests
+from foldwise.comparison.ranking import ComparisonSpec
 from foldwise.data.dataset import Column, Dataset
 from foldwise.metrics.catalog import METRICS
-from foldwise.metrics.scoring import score_splits
-from foldwise.resampling.schemes import draw_splits, parse_resampling, resolve
-from foldwise.results.cells import Arrays, Design
-from foldwise.results.intervals import interval
+from foldwise.predictions import Predictions
+from foldwise.resampling.draw import outer_splits, resolve
+from foldwise.resampling.schemes import parse_resampling
 from foldwise.results.records import DatasetRecord
+from foldwise.scoring.cell import CellResult, CellScorer
+from foldwise.scoring.inference import MetricScores
+from foldwise.scoring.methods import compare_pairs, interval
 
 ALPHA = 0.05
 INPUTS = 4
@@ -44,12 +45,20 @@ class World:
             "simulated", "classification", np.zeros((rows, 1)), self.y, (Column("x"),),
             classes=("a", "b"), positive=1, groups=self.group,
         )  # fmt: skip
-        scheme = resolve(parse_resampling(resampling, "resampling"), data)
+        scheme, _ = resolve(parse_resampling(resampling, "resampling"), data)
         record = DatasetRecord(
-            data.name, data.task, rows, INPUTS, "", "", scheme.as_record(), classes=data.classes, positive="b"
+            data.name,
+            data.task,
+            rows,
+            INPUTS,
+            "",
+            "",
+            {"name": scheme.name, **scheme.settings},
+            classes=data.classes,
+            positive="b",
         )
-        self.design = Design(record, self.y, self.group, draw_splits(scheme, data, seed=0))
-        self.split, self.row = self.design.tested
+        self.design = record.design(data.row_data, outer_splits(scheme, data, seed=0))
+        self.split, self.row = self.design.test.split, self.design.test.row
         self.copies = np.array([np.bincount(split.train, minlength=rows) for split in self.design.outer])
         shares = self.copies * (self.y == np.arange(2)[:, None, None])
         self.centroid_weights = shares / shares.sum(axis=2, keepdims=True)
@@ -62,13 +71,15 @@ class World:
         x[:, 0] += (2 * self.y - 1) * special.ndtri(best_accuracy)
         return x
 
-    def arrays(self, decision: np.ndarray) -> Arrays:
+    def predictions(self, decision: np.ndarray) -> Predictions:
         scores = np.column_stack([-decision, decision])
         predicted = (decision > 0).astype(np.intp)
-        return Arrays(self.y[self.row], predicted, scores, "decision", split=self.split, row=self.row)
+        return Predictions(predicted, scores, "decision")
 
 
-def nearest_centroid(world: World, best_accuracy: float, random: Random) -> tuple[Arrays, dict[str, float]]:
+def nearest_centroid(
+    world: World, best_accuracy: float, random: Random
+) -> tuple[Predictions, dict[str, float]]:
     """Its predictions on every split, and the exact scores of those fits on new rows, averaged."""
     x = world.inputs(best_accuracy, random)
     first, second = world.centroid_weights @ x
@@ -82,23 +93,25 @@ def nearest_centroid(world: World, best_accuracy: float, random: Random) -> tupl
         "f1": 2 * recall / (2 + recall - specificity),
         "roc_auc": special.ndtr(2**0.5 * gap),
     }
-    return world.arrays(decision), {metric: float(scores.mean()) for metric, scores in truth.items()}
+    return world.predictions(decision), {metric: float(scores.mean()) for metric, scores in truth.items()}
 
 
-def nearest_neighbour(world: World, best_accuracy: float, random: Random) -> tuple[Arrays, dict[str, float]]:
+def nearest_neighbour(
+    world: World, best_accuracy: float, random: Random
+) -> tuple[Predictions, dict[str, float]]:
     """Its true score has no formula: the mean over all studies stands in for it."""
     x = world.inputs(best_accuracy, random)
     squares = (x**2).sum(axis=1)
     distance = (squares - 2 * x @ x.T)[world.row]
     nearest = np.where(world.copies[world.split] > 0, distance, np.inf).argmin(axis=1)
-    return world.arrays(world.y[nearest] - 0.5), {}
+    return world.predictions(world.y[nearest] - 0.5), {}
 
 
-def scored(world: World, metric_name: str, models: list[Arrays]) -> Scored:
+def scored(world: World, metric_name: str, models: list[Predictions]) -> MetricScores:
     design, metric = world.design, METRICS[metric_name]
-    scores = np.array([score_splits(metric, arrays, design.context, world.split) for arrays in models])
+    scores = np.array([CellScorer(design, CellResult(test=model)).score(metric).splits for model in models])
     how = "pooled" if design.leaves_one_out else "mean"
-    return Scored(design, metric, how, scores.mean(axis=1), scores, models.__getitem__, lambda: np.empty(0))
+    return MetricScores(design, metric, how, scores.mean(axis=1), scores, models.__getitem__, seed=0)
 
 
 @dataclass(frozen=True)
@@ -150,15 +163,15 @@ class Run:
 
 def one_dataset(run: Run, case: Case, random: Random) -> str:
     world = World(case.rows, case.resampling, case.groups)
-    question = Question(["a", "b"], case.metric, True)
+    spec = ComparisonSpec(["a", "b"], case.metric, True)
     rejected, gaps, ends, truths = [], [], [], []
     for _ in range(run.studies):
         (a, truth), (b, _) = (case.learner(world, case.accuracy, random) for _ in "ab")
         study = scored(world, case.metric, [a, b])
-        tests = pair_tests(question, study)
-        found = interval(study.metric, study.values[0], study.how, study.scores[0], a, world.design, ALPHA, 0)
+        tests = compare_pairs(study, spec.pairs)
+        found = interval(study, 0, ALPHA)
         rejected.append(tests.p[0] <= ALPHA)
-        gaps.append(study.scores[0] - study.scores[1])
+        gaps.append(study.by_split[0] - study.by_split[1])
         ends.append((found.low, found.high))
         truths.append(truth.get(case.metric, study.values[0]))
     # One test set speaks of the fitted model; several splits speak of the learner.
@@ -171,7 +184,7 @@ def one_dataset(run: Run, case: Case, random: Random) -> str:
         run.check(covered >= 0.93, f"{case.name}: coverage at least 0.93")
     if "naive" in case.targets:
         run.check(naive > 0.40, f"{case.name}: the naive t test above 0.40")
-    return row(case.name, str(case.rows), f"`{tests.test}`", false, covered, naive)
+    return row(case.name, str(case.rows), f"`{tests.test.name}`", false, covered, naive)
 
 
 def learned_scores(world: World, accuracies: np.ndarray, random: Random) -> np.ndarray:
@@ -189,8 +202,8 @@ def over_datasets(run: Run, draw: Callable[[], np.ndarray]) -> dict[str, float]:
     rejected = []
     for _ in range(run.studies):
         scores = draw()
-        question = Question([str(model) for model in range(scores.shape[1])], "accuracy", True)
-        pairs = compare_over_blocks(question, scores, "data sets")["pairs"]
+        spec = ComparisonSpec([str(model) for model in range(scores.shape[1])], "accuracy", True)
+        pairs = compare_over_blocks(spec, scores, "data sets")["pairs"]
         rejected.append([min(pair[key] for pair in pairs) <= ALPHA for key in keys.values()])
     return dict(zip(keys, np.mean(rejected, axis=0), strict=True))
 
@@ -222,20 +235,18 @@ def many_datasets(run: Run, random: Random) -> Iterator[str]:
 
 
 def power(run: Run, random: Random) -> Iterator[str]:
-    question = Question(["a", "b"], "accuracy", True)
+    spec = ComparisonSpec(["a", "b"], "accuracy", True)
     for case in (CASES[0], CASES[2], CASES[4], CASES[8]):
         world, found = World(case.rows, case.resampling), []
         for _ in range(run.studies):
             models = [nearest_centroid(world, accuracy, random)[0] for accuracy in (0.85, 0.75)]
-            tests = pair_tests(question, scored(world, "accuracy", models))
+            tests = compare_pairs(scored(world, "accuracy", models), spec.pairs)
             found.append(tests.p[0] <= ALPHA and tests.diff[0] > 0)
         yield row(f"{case.name}, 200 rows tested", "0.85 against 0.75", np.mean(found))
-    world, question, found = World(200, "kfold"), Question(list("abcde"), "accuracy", True), []
+    world, spec, found = World(200, "kfold"), ComparisonSpec(list("abcde"), "accuracy", True), []
     for _ in range(run.studies):
         accuracies = random.uniform(0.6, 0.9, (15, 1)) + np.array([0.05, 0, 0, 0, 0])
-        pair = compare_over_blocks(question, learned_scores(world, accuracies, random), "data sets")["pairs"][
-            0
-        ]
+        pair = compare_over_blocks(spec, learned_scores(world, accuracies, random), "data sets")["pairs"][0]
         found.append(pair["p_wilcoxon_holm"] <= ALPHA and pair["wins"] > pair["losses"])
     yield row(
         "5 models, 15 data sets of 200 rows, 10 folds", "one model 0.05 above a given other", np.mean(found)
@@ -244,10 +255,10 @@ def power(run: Run, random: Random) -> Iterator[str]:
 
 def winner(run: Run, random: Random) -> str:
     world, names = World(100, "kfold"), [str(model) for model in range(50)]
-    question, found, truths = Question(names, "accuracy", True), [], []
+    spec, found, truths = ComparisonSpec(names, "accuracy", True), [], []
     for _ in range(run.studies):
         models, truth = zip(*(nearest_centroid(world, 0.8, random) for _ in names), strict=True)
-        (best,) = find_winners(question, scored(world, "accuracy", list(models)), ["centroid"] * 50)
+        (best,) = corrected_bests(spec, scored(world, "accuracy", list(models)), ["centroid"] * 50)
         found.append([best["value"], best["corrected"], best["low"], best["high"]])
         truths += [each["accuracy"] for each in truth]
     value, corrected, low, high = (np.array(found) - np.mean(truths)).T

@@ -20,8 +20,8 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from foldwise.comparison.compare import compare_table, write_comparison
-from foldwise.comparison.shape import Comparison
-from foldwise.comparison.table_file import read_score_table
+from foldwise.comparison.schema import Comparison
+from foldwise.score_tables.reader import read_score_table
 from foldwise.stats.blocked import tukey
 
 TARGET_SECONDS = 10

@@ -7,10 +7,12 @@ import pandas as pd
 import pytest
 
 from foldwise.comparison.compare import compare_table
-from foldwise.comparison.table import ScoreTable
+from foldwise.data.dataset import RowData
+from foldwise.predictions import FitResult, Predictions
 from foldwise.resampling.split import Split
-from foldwise.results.records import DatasetRecord, Outcome
-from foldwise.results.write import DatasetResults
+from foldwise.results.records import DatasetRecord
+from foldwise.results.write import DatasetFits
+from foldwise.score_tables.table import ScoreTable
 
 
 def cases(reference, name):
@@ -64,7 +66,7 @@ def predicted(y, scores, *, tests=None, groups=None, scheme="predefined", name="
     outcomes = {
         model: [_outcome(np.asarray(d, float)[s.test]) for s in splits] for model, d in scores.items()
     }
-    return DatasetResults(record, y, groups, splits, outcomes)
+    return DatasetFits(record, RowData(y, groups), splits, outcomes)
 
 
 def decisions(y, right):
@@ -74,4 +76,4 @@ def decisions(y, right):
 
 def _outcome(decision):
     scores = np.column_stack([-decision, decision])
-    return Outcome(y_pred=(decision > 0).astype(int), y_score=scores, score_kind="decision")
+    return FitResult(test=Predictions((decision > 0).astype(int), scores, "decision"))

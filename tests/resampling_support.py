@@ -1,8 +1,8 @@
 import numpy as np
 
 from foldwise.data.dataset import Column, Dataset
-from foldwise.resampling.schemes import draw_splits, parse_resampling, resolve
-from foldwise.resampling.settings import SCHEMES
+from foldwise.resampling.draw import outer_splits, resolve
+from foldwise.resampling.schemes import SCHEMES, parse_resampling
 
 DRAWN = sorted(set(SCHEMES) - {"predefined"})
 
@@ -32,11 +32,15 @@ def patients():
 
 
 def resolved(dataset, name, **settings):
-    return resolve(parse_resampling({"name": name, **settings}, "resampling"), dataset)
+    return resolve(parse_resampling({"name": name, **settings}, "resampling"), dataset)[0]
+
+
+def description_of(dataset, name, **settings):
+    return resolve(parse_resampling({"name": name, **settings}, "resampling"), dataset)[1]
 
 
 def splits_of(dataset, name, seed=0, **settings):
-    return draw_splits(resolved(dataset, name, **settings), dataset, seed)
+    return outer_splits(resolved(dataset, name, **settings), dataset, seed)
 
 
 def outer(splits):

@@ -15,9 +15,11 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut, StratifiedKFold, TimeSeriesSplit
 
+from foldwise.data.dataset import RowData
+from foldwise.predictions import FitResult, Predictions
 from foldwise.resampling.split import Split
-from foldwise.results.records import DatasetRecord, ModelRecord, Outcome, Settings
-from foldwise.results.write import DatasetResults, write_results
+from foldwise.results.records import DatasetRecord, ModelRecord, Settings
+from foldwise.results.write import DatasetFits, write_results
 
 
 def make_results(folder, datasets, models, resampling=None, *, extra_metrics=(), points=None, **settings):
@@ -27,15 +29,15 @@ def make_results(folder, datasets, models, resampling=None, *, extra_metrics=(),
 
 
 def write(folder, fitted, records=None, *, extra_metrics=(), **settings):
-    """Write DatasetResults, which may hold outcomes that were made up or altered."""
-    names = dict.fromkeys(name for one in fitted for name in one.outcomes)
+    """Write DatasetFits, which may hold outcomes that were made up or altered."""
+    names = dict.fromkeys(name for one in fitted for name in one.fits)
     records = records or [ModelRecord(name, name, keys={"classification": name}) for name in names]
     defaults = {"classification": "accuracy", "regression": "rmse"}
     settings.setdefault("metrics", {one.record.task: defaults[one.record.task] for one in fitted})
     fits = [
         fit
         for one in fitted
-        for cell in one.outcomes.values()
+        for cell in one.fits.values()
         for split, fit in zip(one.splits, cell, strict=True)
         if split.role == "outer"
     ]
@@ -99,7 +101,7 @@ def fit_dataset(name, data, models, resampling=None):
         for model, estimator in models.items()
         if is_classifier(estimator) == (task == "classification")
     }
-    return DatasetResults(record, y, groups, splits, outcomes)
+    return DatasetFits(record, RowData(y, groups), splits, outcomes)
 
 
 def draw(scheme, y, groups=None, task="classification"):
@@ -138,21 +140,15 @@ def _fit(estimator, X, y, split, record):
     try:
         fitted = clone(estimator).fit(X[split.train], y[split.train])
     except Exception as error:
-        return Outcome("failed", f"{type(error).__name__}: {error}")
+        return FitResult("failed", f"{type(error).__name__}: {error}")
     fit_ended = time.process_time()
-    y_pred, y_score, kind = _predict(fitted, X[split.test], len(record.classes))
+    test = _predict(fitted, X[split.test], len(record.classes))
     predict_seconds = time.process_time() - fit_ended
     in_bag = record.resampling["name"] == "bootstrap" and split.role == "outer"
-    train_pred, train_score, _ = (
-        _predict(fitted, X[split.train], len(record.classes)) if in_bag else [None] * 3
-    )
     size, unit = (fitted.get_n_leaves(), "leaves") if hasattr(fitted, "get_n_leaves") else (np.nan, "")
-    return Outcome(
-        y_pred=y_pred,
-        y_score=y_score,
-        score_kind=kind,
-        train_pred=train_pred,
-        train_score=train_score,
+    return FitResult(
+        test=test,
+        train=_predict(fitted, X[split.train], len(record.classes)) if in_bag else None,
         fit_seconds=fit_ended - started,
         predict_seconds=predict_seconds,
         model_size=float(size),
@@ -167,9 +163,9 @@ def _predict(fitted, X, classes):
     elif hasattr(fitted, "decision_function"):
         kind, known, scores = "decision", fitted.decision_function(X), np.full((len(X), classes), -np.inf)
     else:
-        return fitted.predict(X), None, ""
+        return Predictions(fitted.predict(X))
     scores[:, fitted.classes_] = known if known.ndim == 2 else np.column_stack([-known, known])
-    return fitted.predict(X), scores, kind
+    return Predictions(fitted.predict(X), scores, kind)
 
 
 def _digest(content):

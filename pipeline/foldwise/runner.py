@@ -19,17 +19,17 @@ from foldwise.engine.cache import Cache
 from foldwise.engine.execute import execute, fit_on_all_rows, open_executor
 from foldwise.engine.plan import CasePlan, make_plan
 from foldwise.engine.work import Finished
+from foldwise.formatting import redact
 from foldwise.machine import machine_facts
-from foldwise.models.identity import library_version
+from foldwise.models.fingerprint import library_version
 from foldwise.outfolder import claim_folder, release_if_unused
 from foldwise.report.write import write_report
 from foldwise.results.stored import StoredResults
-from foldwise.results.write import DatasetResults, write_results
+from foldwise.results.write import DatasetFits, write_results
 from foldwise.study.study import Study
 from foldwise.terminal.console import say
 from foldwise.terminal.plan import print_plan, print_warnings
 from foldwise.terminal.progress import Progress
-from foldwise.text import redact
 from foldwise.tracking.tracker import Delivery, Tracker
 
 
@@ -76,14 +76,14 @@ def run_study(study: Study, tracker: Tracker | None, *, quiet: bool = False, com
     finally:
         release_if_unused(folder)
     if tracker:
-        tracker.log_runs(folder)
+        tracker.log_runs(results)
     comparisons = compare_results(results)
     analyses = analyse(results, comparisons)
     write_comparison(comparisons, folder / "comparison.json")
     write_analyses(analyses, folder / "analysis.json")
     write_report(results, comparisons, analyses, folder)
     with _saved_models(study, plans) as (files, unsaved):
-        delivery = tracker.finish(folder, files) if tracker else None
+        delivery = tracker.finish(results, files) if tracker else None
     return Run(results, comparisons, analyses, delivery, unsaved)
 
 
@@ -116,13 +116,13 @@ def fit_all(study: Study, plans: Sequence[CasePlan], tracker: Tracker | None, qu
     return {"planned": done + failed, "computed": computed, "cached": done - computed, "failed": failed}
 
 
-def dataset_results(plan: CasePlan) -> DatasetResults:
+def dataset_results(plan: CasePlan) -> DatasetFits:
     case = plan.case
     outcomes = {
         model.name: [outcome for outcome in of_model if outcome is not None]
         for model, of_model in zip(case.models, plan.outcomes, strict=True)
     }
-    return DatasetResults(case.record, case.dataset.y, case.dataset.groups, case.splits, outcomes)
+    return DatasetFits(case.record, case.dataset.row_data, case.splits, outcomes)
 
 
 @contextlib.contextmanager
@@ -143,7 +143,8 @@ def _saved_models(
                     say(f"{model} could not be saved for {dataset}: {fit.outcome.reason}", "red", errors=True)
                     unsaved += 1
                 else:
-                    files[dataset, model] = Path(scratch, f"{fit.case}-{fit.model}.pkl")
+                    files[dataset, model] = Path(scratch, f"{fit.case}-{fit.model}", "model.pkl")
+                    files[dataset, model].parent.mkdir()
                     files[dataset, model].write_bytes(fit.saved)
         yield files, unsaved
 

@@ -14,7 +14,7 @@ from sklearn.datasets import load_iris
 
 from foldwise.cli.main import main
 from foldwise.engine.cache import Cache, cache_files
-from foldwise.results.records import Outcome
+from foldwise.predictions import FitResult, Predictions
 from support import evaluate, value
 
 OWN = """
@@ -100,13 +100,16 @@ def test_a_damaged_cache_is_recomputed():
 def test_any_damage_loses_records_but_alters_none(tmp_path_factory, start, stop, junk):
     cache, keys = Cache(tmp_path_factory.mktemp("cache")), [bytes([i]) * 16 for i in range(5)]
     for i, key in enumerate(keys):
-        cache.write("cell", key, Outcome(y_pred=np.arange(3.0) + i, chosen={"C": i}))
+        cache.write("cell", key, FitResult(test=Predictions(np.arange(3.0) + i), chosen={"C": i}))
     [file] = cache_files(cache.folder)
     content = file.path.read_bytes()
     file.path.write_bytes(content[:start] + junk + content[stop:])
-    cache.write("cell", b"later" + bytes(11), Outcome(y_pred=np.zeros(1)))
+    cache.write("cell", b"later" + bytes(11), FitResult(test=Predictions(np.zeros(1))))
     for key, outcome in cache.read("cell", keys).items():
-        assert (outcome.y_pred.tolist(), outcome.chosen) == ([key[0], key[0] + 1, key[0] + 2], {"C": key[0]})
+        assert (outcome.test.y_pred.tolist(), outcome.chosen) == (
+            [key[0], key[0] + 1, key[0] + 2],
+            {"C": key[0]},
+        )
     assert cache.read("cell", [b"later" + bytes(11)])
 
 
@@ -117,7 +120,7 @@ def test_a_full_disk_under_the_cache_does_not_end_the_study(capsys):
     file.path.unlink()
     cache = Cache(file.path.parent)
     (cache.folder / "full.fits").symlink_to("/dev/full")
-    cache.write("full", bytes(16), Outcome())
+    cache.write("full", bytes(16), FitResult())
     assert "No space left" in cache.problem
 
     Path("blocked").write_text("a file where the cache should be")

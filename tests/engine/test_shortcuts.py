@@ -17,11 +17,11 @@ from foldwise.engine.fitting import fit_alone, fit_models
 from foldwise.engine.rows import Data, Rows
 from foldwise.engine.work import Setup
 from foldwise.metrics.catalog import METRICS
-from foldwise.metrics.scoring import Context
 from foldwise.models.model import Model, Preparation
-from foldwise.resampling.schemes import scheme
+from foldwise.resampling.schemes import SCHEMES
 from foldwise.resampling.split import Split
-from foldwise.resampling.training import TrainingChange
+from foldwise.variants.label_noise import LabelNoise
+from metrics_support import context_of
 from support import evaluate
 
 SEEDS = st.integers(0, 10_000)
@@ -47,7 +47,12 @@ def served(
     """Which of the estimators shared work, after checking each against a fit of its own."""
     task = "classification" if is_classifier(estimators[0]) else "regression"
     dataset = from_arrays("d", X, y, task=task)
-    common = {"resampling": scheme("kfold"), "metric": METRICS["mae"], "context": Context(task), "seed": 0}
+    common = {
+        "resampling": SCHEMES["kfold"](),
+        "metric": METRICS["mae"],
+        "context": context_of(task),
+        "seed": 0,
+    }
     rows = Rows(Data(dataset), Split(len(y), np.array(test), train), Setup("", **common | setup))
     models = [Model("m", one, Preparation(encode=encode, scale=scale)) for one in estimators]
     fits = dict(fit_models(models, rows, lambda *_: None))
@@ -182,14 +187,14 @@ ASIDE = {
     "kernels far from the origin": (pair(SVC, "C", gamma=1.0), X + 1e6, CLASSES, {}, None),
     "kernels in 32 bits": (pair(SVC, "C"), X.astype("float32"), CLASSES, {}, None),
     "kernels with the bootstrap's rows": (
-        pair(SVC, "C"), *table(0, 2, rows=230), {"resampling": scheme("bootstrap"), "kernel_mb": 1}, None,
+        pair(SVC, "C"), *table(0, 2, rows=230), {"resampling": SCHEMES["bootstrap"](), "kernel_mb": 1}, None,
     ),
     "ensembles scored out of bag": (forests(oob_score=True), X, CLASSES, {}, None),
     "ensembles without a seed": (forests(random_state=None, bootstrap=False), X[:, :1], CLASSES, {}, None),
     "leave_one_out of two rows": ([Ridge()], X, TARGETS, {"test": [0, 1]}, None),
     "leave_one_out of a part": ([Ridge()], X, TARGETS, ONE_ROW | {"train": np.arange(1, 30)}, None),
     "leave_one_out under noise": (
-        [Ridge()], X, TARGETS, ONE_ROW | {"change": TrainingChange("label_noise", 0.2)}, None,
+        [Ridge()], X, TARGETS, ONE_ROW | {"change": LabelNoise(0.2)}, None,
     ),
     "leave_one_out with a constraint": ([Ridge(positive=True)], X, TARGETS, ONE_ROW, None),
     "leave_one_out by iteration": ([Ridge(solver="lsqr")], X, TARGETS, ONE_ROW, None),

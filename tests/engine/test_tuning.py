@@ -13,7 +13,7 @@ from foldwise import InputError
 from foldwise.data.memory import from_arrays
 from foldwise.models.decisions import best_threshold
 from foldwise.models.model import Decision
-from foldwise.resampling.inner import inner_splits
+from foldwise.resampling.draw import inner_splits
 from foldwise.resampling.schemes import SCHEMES, parse_resampling
 from support import THREE_FOLDS, evaluate, value
 

@@ -46,7 +46,7 @@ def fitted(after_start=lambda: None):
         after_start()
         execute(plans, executor, None, lambda _: None)
         [refit] = fit_on_all_rows(plans, executor)
-    return set(plans[0].outcomes[0][0].y_pred), refit.saved
+    return set(plans[0].outcomes[0][0].test.y_pred), refit.saved
 
 
 def test_workers_run_the_code_that_the_key_stands_for():

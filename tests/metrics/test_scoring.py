@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from sklearn import metrics as sk
 
 from foldwise.metrics.catalog import METRICS
-from foldwise.metrics.scoring import Context, Predictions, score, score_splits, score_weighted
+from metrics_support import Predicted, context_of, score, score_splits, score_weighted
 
-BINARY = Context("classification", 2, positive=1)
+BINARY = context_of("classification", 2, positive=1)
 
 
 def of_classes(function):
@@ -99,17 +99,17 @@ def problems(draw, task):
     rows = draw(st.sampled_from([2, 5, 12, 60]))
     if task == "regression":
         y = draw(st.sampled_from([0.1, 1e6])) + rng.integers(draw(st.sampled_from([1, 2, 50])), size=rows) / 7
-        return Predictions(y, y + rng.normal(size=rows)), Context(task), rng
+        return Predicted(y, y + rng.normal(size=rows)), context_of(task), rng
     classes = draw(st.sampled_from([2, 2, 3, 4]))
     votes = rng.multinomial(draw(st.sampled_from([1, 3, 1000])), np.ones(classes) / classes, size=rows)
     y_true, y_pred = rng.integers(classes, size=(2, rows))
     positive = draw(st.integers(0, 1)) if classes == 2 else None
-    context = Context(task, classes, positive, rng.uniform(0, 9, size=(classes, classes)))
-    return Predictions(y_true, y_pred, votes / votes.sum(axis=1, keepdims=True), "proba"), context, rng
+    context = context_of(task, classes, positive, rng.uniform(0, 9, size=(classes, classes)))
+    return Predicted(y_true, y_pred, votes / votes.sum(axis=1, keepdims=True), "proba"), context, rng
 
 
 def reference_on(name, p, context, chosen, weight=None):
-    part = Predictions(p.y_true[chosen], p.y_pred[chosen], None if p.y_score is None else p.y_score[chosen])
+    part = Predicted(p.y_true[chosen], p.y_pred[chosen], None if p.y_score is None else p.y_score[chosen])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         return REFERENCES[name](part, context, weight)
@@ -143,7 +143,7 @@ def test_splits_and_weightings_score_as_in_scikit_learn(name, data):
 def test_many_class_roc_auc_is_scikit_learns_one_against_the_rest():
     rng = np.random.default_rng(0)
     y, proba = rng.integers(4, size=200), rng.dirichlet(np.ones(4), size=200)
-    found = score(METRICS["roc_auc"], y, y, proba, "proba", Context("classification", 4))
+    found = score(METRICS["roc_auc"], y, y, proba, "proba", context_of("classification", 4))
     assert found == pytest.approx(sk.roc_auc_score(y, proba, multi_class="ovr"))
 
 
@@ -159,7 +159,7 @@ def test_more_splits_than_a_short_integer_holds():
     y = np.tile([0, 1], 70_000)
     right = np.arange(70_000) % 3 == 0
     proba = np.repeat(right, 2) == y
-    predictions = Predictions(y, y, np.column_stack([~proba, proba]).astype(float), "proba")
+    predictions = Predicted(y, y, np.column_stack([~proba, proba]).astype(float), "proba")
     found = score_splits(METRICS["roc_auc"], predictions, BINARY, np.repeat(np.arange(70_000), 2))
     assert np.array_equal(found, right)
 
@@ -181,6 +181,6 @@ def test_abes_tables(cases, name):
 def test_regression_reference(cases):
     y, pred = (np.array(cases["regression"]["input"][key]) for key in ("y", "pred"))
     for name, expected in cases["regression"]["expected"].items():
-        assert score(METRICS[name], y, pred, None, "", Context("regression")) == pytest.approx(
+        assert score(METRICS[name], y, pred, None, "", context_of("regression")) == pytest.approx(
             expected, rel=1e-8
         )

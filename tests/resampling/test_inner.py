@@ -6,8 +6,9 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from foldwise.errors import InputError
-from foldwise.resampling.inner import inner_splits
-from foldwise.resampling.schemes import parse_resampling, splits_fingerprint
+from foldwise.resampling.draw import inner_splits
+from foldwise.resampling.schemes import parse_resampling
+from foldwise.resampling.split import splits_fingerprint
 from resampling_support import DRAWN, dataset_of, mixed, outer, patients, resolved, splits_of
 
 

@@ -7,8 +7,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from foldwise.errors import InputError
-from foldwise.resampling.schemes import resolve, splits_fingerprint
-from resampling_support import DRAWN, dataset_of, mixed, outer, patients, resolved, splits_of
+from foldwise.resampling.draw import resolve
+from foldwise.resampling.split import splits_fingerprint
+from resampling_support import DRAWN, dataset_of, description_of, mixed, outer, patients, resolved, splits_of
 
 
 def given_test_set(train, test):
@@ -36,9 +37,9 @@ def test_splits_are_disjoint_and_depend_on_neither_inputs_nor_name(name, y):
 def test_resolving_gives_a_concrete_scheme_that_resolves_to_itself(name):
     dataset = dataset_of(mixed(20, 20))
     first = resolved(dataset, name)
-    again = resolve(first, dataset)
+    again, _ = resolve(first, dataset)
     assert (again.name, again.settings) == (first.name, first.settings)
-    assert json.loads(json.dumps(first.as_record()))["name"] not in ("auto", "lim")
+    assert first.name not in ("auto", "lim") and json.loads(json.dumps(first.settings)) == first.settings
 
 
 def pooled_auc_of_one_neighbour(dataset, splits):
@@ -93,13 +94,13 @@ def test_a_seed_keeps_its_splits_from_release_to_release():
 def test_auto_says_what_it_chose_and_why(dataset, name, settings, why):
     chosen = resolved(dataset, "auto")
     assert chosen.name == name and settings.items() <= chosen.settings.items()
-    assert why in chosen.description
+    assert why in description_of(dataset, "auto")
 
 
 def test_auto_follows_its_settings_or_says_that_it_cannot():
     assert len(splits_of(dataset_of(mixed(20, 20)), "auto", repeats=2)) == 20
     assert len(splits_of(dataset_of(mixed(5000, 5000)), "auto", folds=3, repeats=2)) == 6
-    assert "folds cannot apply" in resolved(given_test_set(30, 10), "auto", folds=3).description
+    assert "folds cannot apply" in description_of(given_test_set(30, 10), "auto", folds=3)
 
 
 def test_lim_takes_a_test_set_of_a_thousand_rows():

@@ -2,14 +2,13 @@ import pytest
 
 from foldwise.errors import InputError
 from foldwise.paths import CONF
-from foldwise.resampling.schemes import parse_resampling
-from foldwise.resampling.settings import SCHEMES
+from foldwise.resampling.schemes import SCHEMES, parse_resampling
 from foldwise.yamlfile import read_yaml
 
 
 def test_config_files_hold_exactly_the_defaults():
     files = {path.stem: read_yaml(path) for path in (CONF / "resampling").glob("*.yaml")}
-    assert files == {name: {"name": name, **scheme.defaults} for name, scheme in SCHEMES.items()}
+    assert files == {name: {"name": name, **scheme().settings} for name, scheme in SCHEMES.items()}
     for name, content in files.items():
         assert parse_resampling(content, "resampling") == parse_resampling(name, "resampling")
 

@@ -7,8 +7,8 @@ from sklearn.datasets import load_iris
 from sklearn.naive_bayes import GaussianNB
 
 from foldwise.errors import InputError
-from foldwise.metrics.catalog import load_extra_metric
 from foldwise.results.stored import load_results
+from metrics_support import extra_metric
 from results_support import make_results
 
 DATA, MODELS = {"iris": load_iris(return_X_y=True)}, {"bayes": GaussianNB()}
@@ -116,7 +116,7 @@ def test_results_that_were_replaced_after_loading_are_not_mixed(folder):
 def test_loading_and_rescoring_import_no_extra_metric(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "their_code.py").write_text("def hit_score(a, b):\n    return (a == b).mean()\n")
-    make_results(tmp_path / "theirs", DATA, MODELS, extra_metrics=[load_extra_metric("their_code.hit_score")])
+    make_results(tmp_path / "theirs", DATA, MODELS, extra_metrics=[extra_metric("their_code.hit_score")])
     del sys.modules["their_code"]
 
     results = load_results(tmp_path / "theirs", metric="hit_score", alpha=0.1)

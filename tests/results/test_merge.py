@@ -12,9 +12,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
 from foldwise.errors import InputError
-from foldwise.metrics.catalog import load_extra_metric
 from foldwise.outfolder import claim_folder
 from foldwise.results.merge import find_results, merge_results
+from metrics_support import extra_metric
 from results_support import fit_dataset, make_results, model_record, write
 from support import evaluate
 
@@ -136,14 +136,14 @@ def test_a_finished_cell_timed_alone_is_preferred(tmp_path):
         "b": {"alone": False, "fit_seconds": np.nan},
         "c": {},
     }.items():
-        outcomes = [replace(fit, **changes) for fit in fitted.outcomes["bayes"]]
-        write(tmp_path / name, [replace(fitted, outcomes={"bayes": outcomes})])
+        outcomes = [replace(fit, **changes) for fit in fitted.fits["bayes"]]
+        write(tmp_path / name, [replace(fitted, fits={"bayes": outcomes})])
     assert merge_results(find_results(tmp_path)).summary.set_index("metric").loc["fit_seconds", "value"] > 0
 
 
 def test_an_extra_metric_that_one_study_lacks_is_nan_there(study):
     def beta(value):
-        return [load_extra_metric({"_target_": sk.fbeta_score, "params": {"beta": value}})]
+        return [extra_metric({"_target_": sk.fbeta_score, "params": {"beta": value}})]
 
     first = study(extra_metrics=beta(1))
     rows = merge_results([first, study({"svm": SVC()})]).summary.set_index(["metric", "model"])

@@ -10,8 +10,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
 from foldwise.errors import InputError
-from foldwise.metrics.catalog import load_extra_metric
 from foldwise.results.stored import load_results
+from metrics_support import extra_metric
 from results_support import fit_dataset, make_results, write
 
 X, Y = load_iris(return_X_y=True)
@@ -34,7 +34,7 @@ def fitted():
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory, fitted):
-    return write(tmp_path_factory.mktemp("study"), fitted, extra_metrics=[load_extra_metric(sk.max_error)])
+    return write(tmp_path_factory.mktemp("study"), fitted, extra_metrics=[extra_metric(sk.max_error)])
 
 
 def test_records_come_back_as_they_were(results, fitted):
@@ -68,8 +68,8 @@ def test_labels_have_the_sources_type(tmp_path, labels):
 
 def test_fits_keep_choices_warnings_and_failures(tmp_path, fitted):
     iris = fitted[1]
-    tuned = [replace(fit, chosen={"C": np.float64(2)}, warnings=("slow",)) for fit in iris.outcomes["svm"]]
-    fits = write(tmp_path, [replace(iris, outcomes=iris.outcomes | {"svm": tuned})]).fits.set_index("model")
+    tuned = [replace(fit, chosen={"C": np.float64(2)}, warnings=("slow",)) for fit in iris.fits["svm"]]
+    fits = write(tmp_path, [replace(iris, fits=iris.fits | {"svm": tuned})]).fits.set_index("model")
     assert fits.loc["svm", "chosen"].tolist() == [{"C": 2.0}] * 6
     assert fits.loc["svm", "warnings"].tolist() == [("slow",)] * 6
     assert fits.loc["svm", "fold"].tolist() == [0, 1, 2] * 2
@@ -94,7 +94,7 @@ def test_what_is_not_there_is_explained(results):
 
 def test_other_costs_and_alpha_equal_a_study_that_had_them(tmp_path, results, fitted):
     ward = replace(fitted[0], record=replace(fitted[0].record, costs=((0, 1), (10, 0))))
-    afresh = write(tmp_path, [ward, *fitted[1:]], alpha=0.2, extra_metrics=[load_extra_metric(sk.max_error)])
+    afresh = write(tmp_path, [ward, *fitted[1:]], alpha=0.2, extra_metrics=[extra_metric(sk.max_error)])
     before = (results.folder / "summary.csv").read_bytes()
 
     again = load_results(results.folder, costs={"ill": {"healthy": 10}}, alpha=0.2)

@@ -59,7 +59,7 @@ def test_names_stay_text_and_floats_come_back_exactly(tmp_path_factory, fitted, 
     record = replace(
         fitted.record, name=name, classes=(name, "other" + name, "third" + name), label_type="text"
     )
-    renamed = replace(fitted, record=record, outcomes={name: fitted.outcomes["bayes"]})
+    renamed = replace(fitted, record=record, fits={name: fitted.fits["bayes"]})
     results = write(tmp_path_factory.mktemp("names"), [renamed])
 
     expected = summarize(renamed, Settings())
@@ -67,7 +67,7 @@ def test_names_stay_text_and_floats_come_back_exactly(tmp_path_factory, fitted, 
     for table in (results.scores, results.fits):
         assert set(table["dataset"]) == set(table["model"]) == {name}
     times = results.scores.query("metric == 'fit_seconds'")["value"]
-    assert times.tolist() == [fit.fit_seconds for fit in fitted.outcomes["bayes"]]
+    assert times.tolist() == [fit.fit_seconds for fit in fitted.fits["bayes"]]
     for file in ("summary.csv", "scores.csv"):
         with (results.folder / file).open(newline="", encoding="utf-8") as lines:
             assert not any(

@@ -1,7 +1,7 @@
 import numpy as np
 
 from comparison_support import cases, near
-from foldwise.stats.delong import delong
+from foldwise.stats.curves import delong
 
 
 def test_delong_matches_proc(reference):

@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from foldwise.stats.influence import curve_influences
+from foldwise.stats.curves import curve_influences
 
 
 def test_influences_are_the_derivatives_of_scikit_learns_areas():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from comparison_support import cases, near, table_of
-from foldwise.stats.signed_rank import MOST_EXACT_BLOCKS, bayesian_signed_rank, blocks_needed, wilcoxon
+from foldwise.stats.signed_rank import MAX_EXACT_BLOCKS, bayesian_signed_rank, blocks_needed, wilcoxon
 
 
 def test_rank_sums_match_r(reference):
@@ -35,7 +35,7 @@ def test_a_failure_is_the_largest_loss_and_two_failures_tie():
 
 
 def test_very_many_blocks_get_the_normal_approximation():
-    a, b = np.random.default_rng(0).integers(20, size=(2, 1, MOST_EXACT_BLOCKS + 1)).astype(float)
+    a, b = np.random.default_rng(0).integers(20, size=(2, 1, MAX_EXACT_BLOCKS + 1)).astype(float)
     expected = stats.wilcoxon(a[0], b[0], zero_method="pratt", method="asymptotic", correction=False).pvalue
     assert wilcoxon(a, b).p[0] == pytest.approx(expected)
 

@@ -1,34 +1,38 @@
-"""The comparisons of a study, or of a table made elsewhere. `shape` describes what they hold."""
+"""The comparisons of a study, or of a table made elsewhere. `schema` describes what they hold."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 
-from foldwise.atomic import replace_file
-from foldwise.comparison import wording
-from foldwise.comparison.assemble import assemble
-from foldwise.comparison.evidence import Question
-from foldwise.comparison.shape import Comparison
-from foldwise.comparison.study_scores import compared_datasets, scored_datasets
-from foldwise.comparison.table import ScoreTable
-from foldwise.comparison.table_weighing import weigh_table
-from foldwise.comparison.weighing import weigh
+from foldwise.comparison import verdict
+from foldwise.comparison.across_datasets import compare_over_blocks, paper_style
+from foldwise.comparison.one_dataset import compare_on_dataset
+from foldwise.comparison.pairwise import DatasetTests, pairs_of_study, pairs_of_table
+from foldwise.comparison.ranking import ComparisonSpec
+from foldwise.comparison.schema import Comparison, DatasetComparison, json_numbers
+from foldwise.comparison.study_scores import compared_datasets, metric_scores, study_notes
 from foldwise.errors import InputError, check_choice
+from foldwise.formatting import format_score, join_names
 from foldwise.metrics.catalog import METRICS
+from foldwise.outfolder import replace_file
+from foldwise.results.options import ComparisonOptions
 from foldwise.results.records import DatasetRecord
 from foldwise.results.stored import StoredResults
+from foldwise.score_tables.table import ScoreTable
+from foldwise.scoring.inference import NO_TEST
+from foldwise.validation import validate
 
-MOST_PAIRS_INDENTED = 20_000  # indenting takes json's slow path
-MOST_REASONS = 3
+COMPARISON_FILE = "comparison.json"
+MAX_PAIRS_INDENTED = 20_000  # indenting takes json's slow path
 
 
 def compare_results(results: StoredResults) -> list[Comparison]:
-    """One comparison for each task of the study."""
+    """Return one comparison for each task of the study."""
     return [_compare_task(results, task, records) for task, records in compared_datasets(results).items()]
 
 
@@ -40,18 +44,15 @@ def compare_table(
     rope: float | None = None,
     seed: int = 0,
 ) -> list[Comparison]:
-    """The one comparison of a table, in a list as that of a study is."""
+    """Return the one comparison of a table, in a list as those of a study are."""
     models = list(table.values.columns)
-    if not 0 < alpha < 1:
-        raise InputError(f"alpha is {alpha!r}. Give a number between 0 and 1, such as 0.05.")
-    if rope is not None and not 0 <= rope < np.inf:
-        raise InputError(f"rope is {rope!r}. Give a number in the scores' unit, 0 or more.")
+    validate(ComparisonOptions, {"alpha": alpha, "rope": rope})
     if seed < 0:
         raise InputError(f"seed is {seed}. Give a whole number, 0 or more.")
     if control is not None:
         check_choice(control, models, "control")
     known = METRICS.get(table.metric)
-    question = Question(
+    spec = ComparisonSpec(
         models,
         table.metric,
         table.higher_is_better,
@@ -62,25 +63,29 @@ def compare_table(
         rope=rope,
         seed=seed,
     )
-    return [
-        assemble(question, [weigh_table(question, table, name) for name in table.values.index], table.notes)
-    ]
+    return [_compare(spec, [pairs_of_table(spec, table, name) for name in table.values.index], table.notes)]
 
 
 def write_comparison(comparisons: Sequence[Comparison], path: Path) -> None:
+    """Write comparison.json."""
     pairs = sum(len(pairs) for comparison in comparisons for pairs in comparison["per_dataset"].values())
-    indent = 1 if pairs <= MOST_PAIRS_INDENTED else None
+    indent = 1 if pairs <= MAX_PAIRS_INDENTED else None
     text = json.dumps({"comparisons": list(comparisons)}, indent=indent, allow_nan=False, ensure_ascii=False)
     replace_file(path, text + "\n")
 
 
+def read_comparison(folder: Path) -> list[Comparison]:
+    """Return the comparisons stored in a results folder; none if it has no comparison.json."""
+    path = folder / COMPARISON_FILE
+    return json.loads(path.read_bytes())["comparisons"] if path.is_file() else []
+
+
 def _compare_task(results: StoredResults, task: str, records: list[DatasetRecord]) -> Comparison:
-    settings, names = results.settings, [record.name for record in records]
+    settings = results.settings
     metric = results.metrics[settings.metrics[task]]
-    run = {model for name in names for model in results.contents.cells[name]}
-    models = [model for model in results.models if model in run]
-    question = Question(
-        models,
+    run = {model for record in records for model in results.models_on(record.name)}
+    spec = ComparisonSpec(
+        [model for model in results.models if model in run],
         metric.name,
         metric.higher_is_better,
         scale_dependent=metric.scale_dependent,
@@ -91,55 +96,105 @@ def _compare_task(results: StoredResults, task: str, records: list[DatasetRecord
         seed=settings.seed,
         percent=settings.percent and metric.proportion,
     )
-    bases = [results.models[model].base for model in models]
-    evidence = [weigh(question, scored, bases) for scored in scored_datasets(results, question, names)]
-    return assemble(question, evidence, _study_notes(results, question, records))
+    bases = [results.models[model].base for model in spec.models]
+    datasets = [
+        pairs_of_study(spec, record, scores, bases)
+        for record, scores in zip(records, metric_scores(results, spec, records), strict=True)
+    ]
+    return _compare(spec, datasets, study_notes(results, spec, records))
 
 
-def _study_notes(results: StoredResults, question: Question, records: list[DatasetRecord]) -> list[str]:
-    names = [record.name for record in records]
-    notes = _undefined_notes(results, question.metric, names) + _absent_notes(results, question.models, names)
-    if results.settings.control not in (None, question.control):
+def _compare(spec: ComparisonSpec, datasets: Sequence[DatasetTests], notes: Sequence[str]) -> Comparison:
+    """Join the data sets in one comparison. A data set comes before its noisy copies, and is one block."""
+    alone = {tested.dataset: compare_on_dataset(spec, tested) for tested in datasets}
+    scored = [tested for tested in datasets if not np.isnan(tested.values).all()]
+    blocks: dict[str, list[DatasetTests]] = {}
+    for tested in scored:
+        blocks.setdefault(tested.family, []).append(tested)
+    has_copies = len(blocks) < len(scored)
+
+    if len(blocks) < 2:
+        first = (scored or datasets)[0]
+        found = _from_one_dataset(spec, first, alone[first.dataset][0])
+    elif len(spec.models) == 1:
+        found = _describe_only_model(spec, [block[0] for block in blocks.values()])
+    else:
+        found = _over_blocks(spec, blocks, has_copies)
+    if has_copies and len(spec.models) > 1:
+        found["paper_style"] = paper_style(spec, np.array([tested.values for tested in scored]), len(blocks))
+    found["notes"] = [*notes, *_block_notes(datasets, scored, len(blocks)), *found["notes"]]
+    comparison = {
+        "task": spec.task,
+        "metric": spec.metric,
+        "higher_is_better": spec.higher_is_better,
+        "alpha": spec.alpha,
+        "control": spec.control,
+        "rope": spec.rope,
+        **found,
+        "failed": [
+            {"dataset": tested.dataset, "model": spec.models[model]}
+            for tested in datasets
+            for model in np.flatnonzero(np.isnan(tested.values))
+        ],
+        "blocks": {family: [tested.dataset for tested in block] for family, block in blocks.items()},
+        "datasets": {name: dataset for name, (dataset, _) in alone.items()},
+        "per_dataset": {name: pairs for name, (_, pairs) in alone.items()},
+    }
+    return cast(Comparison, comparison)
+
+
+def _over_blocks(
+    spec: ComparisonSpec, blocks: dict[str, list[DatasetTests]], has_copies: bool
+) -> dict[str, Any]:
+    scores = np.array([np.mean([tested.values for tested in block], axis=0) for block in blocks.values()])
+    unit = "data sets, each averaged with its noisy copies" if has_copies else "data sets"
+    by_block = {
+        family: dict(zip(spec.models, json_numbers(row), strict=True))
+        for family, row in zip(blocks, scores, strict=True)
+    }
+    return {**compare_over_blocks(spec, scores, unit), "block_values": by_block}
+
+
+def _from_one_dataset(
+    spec: ComparisonSpec, tested: DatasetTests, comparison: DatasetComparison
+) -> dict[str, Any]:
+    order = np.argsort(-spec.gains(tested.values), kind="stable")
+    # Rounding may put a model that ties with the best ahead of it.
+    models = sorted((spec.models[model] for model in order), key=lambda name: name != comparison["best"])
+    shared = {key: value for key, value in comparison.items() if key in Comparison.__annotations__}
+    return {**shared, "models": models}
+
+
+def _describe_only_model(spec: ComparisonSpec, datasets: list[DatasetTests]) -> dict[str, Any]:
+    (model,) = spec.models
+    ordered = sorted(datasets, key=lambda tested: tested.values[0])
+    least, most = (
+        f"{format_score(tested.values[0], spec.percent)} on {tested.dataset}"
+        for tested in (ordered[0], ordered[-1])
+    )
+    return {
+        "verdict": f"Over {len(datasets):,} data sets, the {spec.metric} of {model} ranges from {least} "
+        f"to {most}; there is no other model to compare it with.",
+        "notes": [],
+        "test": NO_TEST.name,
+        "test_name": NO_TEST.title,
+        "models": [model],
+        "best": model,
+        "not_separated_from_best": [model],
+        "better_than_best": [],
+        "groups": [[model]],
+        "can_reject": False,
+    }
+
+
+def _block_notes(datasets: Sequence[DatasetTests], scored: list[DatasetTests], blocks: int) -> list[str]:
+    notes = []
+    if scored and len(scored) < len(datasets):
+        unscored = [tested.dataset for tested in datasets if np.isnan(tested.values).all()]
+        names = join_names(unscored, verdict.MAX_NAMES)
+        notes.append(f"No model has a score on {names}, which the verdict leaves out.")
+    if blocks == 1 and len(scored) > 1:
         notes.append(
-            f"The control, {results.settings.control}, was not run for this task, so all pairs are tested."
+            f"Noisy copies are not independent of {scored[0].dataset}, so the verdict rests on it alone."
         )
-    families: dict[str, dict[str, None]] = {}
-    for record in records:
-        families.setdefault(record.fingerprint, {})[record.family] = None
-    notes += [
-        f"{wording.listing(list(alike))} hold the same data, and counting each overstates significance."
-        for alike in families.values()
-        if len(alike) > 1
-    ]
-    if question.metric == "model_size":
-        fits = results.fits[results.fits["dataset"].isin(names)]
-        if len(units := sorted(set(fits["size_unit"].dropna()) - {""})) > 1:
-            notes.append(
-                f"The sizes are in different units ({', '.join(units)}); metric=model_bytes has one."
-            )
     return notes
-
-
-def _undefined_notes(results: StoredResults, metric: str, datasets: list[str]) -> list[str]:
-    """Why models that were fitted have no score. Failed fits are reported elsewhere."""
-    summary = results.summary
-    rows = summary[(summary["metric"] == metric) & summary["dataset"].isin(datasets)]
-    rows = rows[(rows["status"] == "ok") & rows["value"].isna()]
-    return [
-        f"{wording.have(list(dict.fromkeys(alike['model'])))} no {metric} on "
-        f"{wording.listing(list(dict.fromkeys(alike['dataset'])))} ({reason})."
-        for reason, alike in islice(rows.groupby("reason", sort=False), MOST_REASONS)
-    ]
-
-
-def _absent_notes(results: StoredResults, models: list[str], datasets: list[str]) -> list[str]:
-    """Merged folders can leave cells empty, which the verdict cannot tell from failures."""
-    cells = results.contents.cells
-    absent = [model for model in models if any(model not in cells[name] for name in datasets)]
-    if not absent:
-        return []
-    lacking = [name for name in datasets if len(cells[name]) < len(models)]
-    return [
-        f"{wording.have(absent)} not been run on every data set, and a missing run counts as a failure. "
-        f"For a fair comparison, run all models on {wording.listing(lacking)}."
-    ]

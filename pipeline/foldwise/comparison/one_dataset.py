@@ -1,110 +1,109 @@
-"""The comparison of the models on one data set."""
+"""The comparison of the models on one data set, from the tests of its pairs."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from foldwise.comparison import wording
-from foldwise.comparison.evidence import Evidence, PairTests, Question, number, numbers
-from foldwise.comparison.shape import DatasetComparison, DatasetPair, OneStandardError
-from foldwise.comparison.standing import Standing, as_bayes, find_standing
-from foldwise.stats.ranks import as_gains, average_ranks, differences
+from foldwise.comparison import verdict
+from foldwise.comparison.pairwise import DatasetTests
+from foldwise.comparison.ranking import ComparisonSpec, Ranking
+from foldwise.comparison.schema import (
+    DatasetComparison,
+    DatasetPair,
+    OneStandardError,
+    as_bayes,
+    as_rows,
+    json_numbers,
+)
+from foldwise.formatting import finite_or_none, format_score
+from foldwise.resampling.split_tests import StatisticalTest
+from foldwise.scoring.inference import NO_TEST, PairTests
+from foldwise.stats.ranks import differences
 
 
-def compare_on_dataset(question: Question, evidence: Evidence) -> tuple[DatasetComparison, list[DatasetPair]]:
-    tests = evidence.tests
-    standing = _standing(question, evidence)
+def compare_on_dataset(
+    spec: ComparisonSpec, found: DatasetTests
+) -> tuple[DatasetComparison, list[DatasetPair]]:
+    """Return the data set's entries in a comparison's `datasets` and `per_dataset`."""
+    tests, ranking = found.tests, _ranking(spec, found)
     # Where the control has no score, the verdict is about the best, and rests on all pairs.
-    p_holm = standing.p_holm[question.asked] if question.control in standing.ranked else standing.p_holm
+    p_holm = ranking.p_holm[spec.reported] if spec.control in ranking.ranked else ranking.p_holm
     made = int(np.count_nonzero(~np.isnan(p_holm)))
-    test = tests.test if tests and made else "none"
-    can_reject = tests is not None and made > 0 and tests.least_p * made <= question.alpha
+    test = tests.test if tests and made else NO_TEST
+    can_reject = tests is not None and made > 0 and tests.min_p * made <= spec.alpha
     comparison: DatasetComparison = {
-        "verdict": _verdict(question, evidence, standing, test, made, can_reject),
-        "test": test,
-        "test_name": wording.TEST_NAMES[test],
-        "values": dict(zip(question.models, numbers(evidence.values), strict=True)),
-        "best": standing.ranked[0] if standing.order else None,
-        "not_separated_from_best": standing.not_separated_from_best,
-        "better_than_best": standing.better_than_best,
-        "groups": standing.groups,
+        "verdict": _verdict(found, ranking, test, made, can_reject),
+        "test": test.name,
+        "test_name": test.title,
+        "values": dict(zip(spec.models, json_numbers(found.values), strict=True)),
+        "best": ranking.ranked[0] if ranking.order else None,
+        "not_separated_from_best": ranking.not_separated_from_best,
+        "better_than_best": ranking.better_than_best,
+        "groups": ranking.groups,
         "can_reject": bool(can_reject),
-        "one_se": _one_standard_error(question, evidence, standing),
-        "winners": evidence.winners,
-        "notes": evidence.notes,
+        "one_se": _one_standard_error(found, ranking),
+        "winners": found.corrected_bests,
+        "notes": found.notes,
     }
-    return comparison, _pairs(question, tests, standing) if tests else []
+    return comparison, _pairs(tests, ranking) if tests else []
 
 
-def _standing(question: Question, evidence: Evidence) -> Standing:
-    places = average_ranks(-as_gains(evidence.values, question.higher_is_better))
-    places[np.isnan(evidence.values)] = np.nan
-    if evidence.tests is None:
-        untested = np.full(len(question.pairs[0]), np.nan)
-        return find_standing(question, places, untested, untested > 0)
-    a_leads = (evidence.tests.diff > 0) == question.higher_is_better
-    return find_standing(question, places, evidence.tests.p, a_leads)
+def _ranking(spec: ComparisonSpec, found: DatasetTests) -> Ranking:
+    ranks = np.where(np.isnan(found.values), np.nan, spec.ranks(found.values))
+    tests = found.tests or PairTests.untested(found.values, spec.pairs)
+    return Ranking.of(spec, ranks, tests.p, (tests.diff > 0) == spec.higher_is_better)
 
 
-def _pairs(question: Question, tests: PairTests, standing: Standing) -> list[DatasetPair]:
-    asked, names = question.asked, question.models
-    made = ~np.isnan(tests.p)
-    low, high = np.where(
-        made, np.clip(tests.estimate.interval(question.alpha), -tests.bound, tests.bound), np.nan
-    )
-    columns = [side[asked].tolist() for side in question.pairs]
-    columns += [numbers(column[asked]) for column in (tests.diff, low, high, tests.p, standing.p_holm)]
-    pairs: list[DatasetPair] = [
+def _pairs(tests: PairTests, ranking: Ranking) -> list[DatasetPair]:
+    spec, made = ranking.spec, ~np.isnan(tests.p)
+    ends = np.clip(tests.estimate.interval(spec.alpha), -tests.max_diff, tests.max_diff)
+    low, high, se = np.where(made, [*ends, tests.estimate.se], np.nan)
+    numbers = {"diff": tests.diff, "low": low, "high": high, "se": se, "p": tests.p, "p_holm": ranking.p_holm}
+    pairs: list[DatasetPair] = as_rows(
         {
-            "a": names[a],
-            "b": names[b],
-            "test": "none" if p is None else tests.test,
-            "diff": diff,
-            "low": least,
-            "high": most,
-            "p": p,
-            "p_holm": p_holm,
+            **ranking.pair_columns(),
+            "test": np.where(made[spec.reported], tests.test.name, NO_TEST.name).tolist(),
+            **{key: json_numbers(column[spec.reported]) for key, column in numbers.items()},
         }
-        for a, b, diff, least, most, p, p_holm in zip(*columns, strict=True)
-    ]
-    if question.rope is not None:
-        regions = tests.estimate.regions(question.rope)[asked, :: 1 if question.higher_is_better else -1]
+    )
+    if spec.rope is not None:
+        regions = tests.estimate.regions(spec.rope)[spec.reported, :: 1 if spec.higher_is_better else -1]
         for pair, probabilities in zip(pairs, regions.tolist(), strict=True):
             if pair["p"] is not None:
-                pair["bayes"] = as_bayes(*probabilities)
+                pair["bayes"] = as_bayes(probabilities)
     return pairs
 
 
-def _one_standard_error(
-    question: Question, evidence: Evidence, standing: Standing
-) -> OneStandardError | None:
-    se = number(evidence.se_of_best)
-    if se is None or not standing.order:
+def _one_standard_error(found: DatasetTests, ranking: Ranking) -> OneStandardError | None:
+    spec, se = ranking.spec, finite_or_none(found.se_of_best)
+    if se is None or not ranking.order:
         return None
-    sign = 1 if question.higher_is_better else -1
-    threshold = evidence.values[standing.order[0]] - sign * se
-    within = sign * differences(evidence.values, threshold) >= 0
-    models = [question.models[model] for model in standing.order if within[model]]
+    sign = 1 if spec.higher_is_better else -1
+    threshold = found.values[ranking.order[0]] - sign * se
+    within = sign * differences(found.values, threshold) >= 0
+    models = [spec.models[model] for model in ranking.order if within[model]]
     return {"se": se, "threshold": float(threshold), "models": models}
 
 
 def _verdict(
-    question: Question, evidence: Evidence, standing: Standing, test: str, tests: int, can_reject: bool
+    found: DatasetTests, ranking: Ranking, test: StatisticalTest, tests: int, can_reject: bool
 ) -> str:
-    opening, metric = f"On {evidence.dataset}, ", question.metric
-    if not standing.order:
-        return f"{opening}no model has a score for {metric}, so there is nothing to compare."
-    value = wording.show(evidence.values[standing.order[0]], question)
-    lead = wording.lead(standing, f"{metric} ({value})")
-    if len(standing.order) == 1:
-        body = f"{standing.ranked[0]} has {metric} {value}, and there is no other score to compare it with"
-    elif test == "none":
-        body = f"{lead}, but no test can find any difference, because {evidence.why_untested}"
+    spec, opening = ranking.spec, f"On {found.dataset}, "
+    if not ranking.order:
+        return f"{opening}no model has a score for {spec.metric}, so there is nothing to compare."
+    value = format_score(found.values[ranking.order[0]], spec.percent)
+    lead = verdict.lead(ranking, f"{spec.metric} ({value})")
+    if len(ranking.order) == 1:
+        body = (
+            f"{ranking.ranked[0]} has {spec.metric} {value}, and there is no other score to compare it with"
+        )
+    elif test is NO_TEST:
+        body = f"{lead}, but no test can find any difference, because {found.why_untested}"
     elif not can_reject:
         body = f"{lead}, but there are too few test rows to find any difference"
     else:
-        body = f"{lead}; {wording.findings(question, standing, test, tests)}"
-    failed = [name for name, value in zip(question.models, evidence.values, strict=True) if np.isnan(value)]
+        body = f"{lead}; {verdict.findings(ranking, test, tests)}"
+    failed = [name for name, value in zip(spec.models, found.values, strict=True) if np.isnan(value)]
     if failed:
-        body += f"; {wording.have(failed)} a failed or undefined score and so no part in the tests"
+        body += f"; {verdict.have(failed)} a failed or undefined score and so no part in the tests"
     return f"{opening}{body}."

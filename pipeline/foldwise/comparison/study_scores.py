@@ -1,81 +1,124 @@
-"""From a study's stored tables to the arrays that its comparisons are made from."""
+"""What a comparison takes from a study's results: its data sets, their scores, and notes on any gaps."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from itertools import islice
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from foldwise.comparison.evidence import Question, Scored
-from foldwise.results.folder import Folder
-from foldwise.results.intervals import NO_SPREAD
+from foldwise.comparison.ranking import ComparisonSpec
+from foldwise.comparison.verdict import MAX_NAMES, have
+from foldwise.formatting import join_names
+from foldwise.predictions import Predictions
 from foldwise.results.records import DatasetRecord
-from foldwise.results.resampled import resamples_of
 from foldwise.results.stored import StoredResults
+from foldwise.scoring.aggregate import MEAN
+from foldwise.scoring.inference import MetricScores
+from foldwise.scoring.row_bootstrap import row_bootstrap
 
-_NOT_COMPARED = ("subsample", "growth")
+MAX_REASONS = 3
 
 
 def compared_datasets(results: StoredResults) -> dict[str, list[DatasetRecord]]:
-    """By task. A data set comes before its noisy copies."""
+    """Return the data sets to compare on, by task. A data set comes before its noisy copies."""
     families: dict[tuple[str, str], list[DatasetRecord]] = {}
     for record in results.datasets.values():
-        if record.variant not in _NOT_COMPARED:
+        if record.compared:
             families.setdefault((record.task, record.family), []).append(record)
     by_task: dict[str, list[DatasetRecord]] = {}
     for (task, family), records in families.items():
-        by_task.setdefault(task, []).extend(
-            sorted(records, key=lambda r: (r.variant != "", r.name != family))
-        )
+        records.sort(key=lambda record: (bool(record.variant), record.name != family))
+        by_task.setdefault(task, []).extend(records)
     return by_task
 
 
-def scored_datasets(results: StoredResults, question: Question, names: Sequence[str]) -> Iterator[Scored]:
-    summaries, scores = (_by_dataset(table, question.metric) for table in (results.summary, results.scores))
-    models = pd.Index(question.models)
-    for name in names:
-        design = results.design(name)
-        values, by_split = np.full(len(models), np.nan), np.full((len(models), len(design.outer)), np.nan)
-        how = "mean"
-        if name in summaries and len(rows := summaries[name][np.isfinite(summaries[name]["value"])]):
-            values[models.get_indexer(rows["model"])] = rows["value"]
-            how = rows["how"].iloc[0]
-        if name in scores:
-            rows, folds = scores[name], design.fold.max() + 1
-            splits = pd.Index(design.repeat * folds + design.fold).get_indexer(
-                rows["repeat"] * folds + rows["fold"]
-            )
-            by_split[models.get_indexer(rows["model"]), splits] = rows["value"]
-        yield Scored(
+def metric_scores(
+    results: StoredResults, spec: ComparisonSpec, records: Sequence[DatasetRecord]
+) -> Iterator[MetricScores]:
+    """Yield the models' scores on each data set."""
+    table, models = results.scores, pd.Index(spec.models)
+    tables = dict(iter(table[table["metric"] == spec.metric].groupby("dataset", sort=False)))
+    for record in records:
+        design = results.design(record.name)
+        summary = [results.lookup.score(record.name, model, spec.metric) for model in spec.models]
+        by_split = np.full((len(models), len(design.outer)), np.nan)
+        if (rows := tables.get(record.name)) is not None:
+            folds = design.fold.max() + 1
+            splits = pd.Index(design.repeat * folds + design.fold)
+            columns = splits.get_indexer(rows["repeat"] * folds + rows["fold"])
+            by_split[models.get_indexer(rows["model"]), columns] = rows["value"]
+        yield MetricScores(
             design,
-            results.metrics[question.metric],
-            how,
-            values,
+            results.metrics[spec.metric],
+            next((score.how for score in summary if np.isfinite(score.value)), MEAN),
+            np.array([score.value if np.isfinite(score.value) else np.nan for score in summary]),
             by_split,
-            lambda model, name=name: results.arrays(name, question.models[model]),  # type: ignore[misc]
-            cache(partial(_stored_errors, results, question, name)),
+            partial(_predictions, results, spec, record.name),
+            spec.seed,
+            cache(partial(_stored_errors, results, spec, record.name)),
         )
 
 
-def _by_dataset(table: pd.DataFrame, metric: str) -> dict[str, pd.DataFrame]:
-    return dict(iter(table[table["metric"] == metric].groupby("dataset", sort=False)))
+def _predictions(results: StoredResults, spec: ComparisonSpec, dataset: str, model: int) -> Predictions:
+    return results.test_predictions(dataset, spec.models[model])
 
 
-def _stored_errors(results: StoredResults, question: Question, dataset: str) -> np.ndarray:
-    """Read from each model's own folder, where the interval was computed while the code was at hand."""
-    df = resamples_of(results.design(dataset), question.seed).df
-    errors = np.full(len(question.models), np.nan)
-    tables: dict[Folder, pd.DataFrame] = {}
-    for model, (folder, stored_name) in results.contents.cells[dataset].items():
-        if folder not in tables:
-            table = folder.table("summary.csv")
-            tables[folder] = table[(table["dataset"] == dataset) & (table["metric"] == question.metric)]
-        for row in tables[folder][tables[folder]["model"] == stored_name].itertuples():
-            # The metric's range may have cut one side short.
-            half = max(row.high - row.value, row.value - row.low)
-            half = 0.0 if NO_SPREAD in row.reason else half
-            errors[question.models.index(model)] = half / special.stdtrit(df, 1 - folder.settings.alpha / 2)
-    return errors
+def _stored_errors(results: StoredResults, spec: ComparisonSpec, dataset: str) -> np.ndarray:
+    df, locations = row_bootstrap(results.design(dataset), spec.seed).df, results.index.cells[dataset]
+    folders = {location.folder for location in locations.values()}
+    stored = {folder: folder.extra_standard_errors(dataset, spec.metric, df) for folder in folders}
+    errors = {model: stored[folder].get(name) for model, (folder, name) in locations.items()}
+    return np.array([errors.get(model) for model in spec.models], dtype=float)
+
+
+def study_notes(results: StoredResults, spec: ComparisonSpec, records: Sequence[DatasetRecord]) -> list[str]:
+    """Return what a reader of the verdict should know about these results."""
+    names = [record.name for record in records]
+    notes = _undefined_notes(results, spec, names) + _absent_notes(results, spec.models, names)
+    if results.settings.control not in (None, spec.control):
+        notes.append(
+            f"The control, {results.settings.control}, was not run for this task, so all pairs are tested."
+        )
+    families: dict[str, dict[str, None]] = {}
+    for record in records:
+        families.setdefault(record.fingerprint, {})[record.family] = None
+    notes += [
+        f"{join_names(alike, MAX_NAMES)} hold the same data, and counting each overstates significance."
+        for alike in families.values()
+        if len(alike) > 1
+    ]
+    if not results.metrics[spec.metric].comparable:
+        fits = results.fits[results.fits["dataset"].isin(names)]
+        if len(units := sorted(set(fits["size_unit"].dropna()) - {""})) > 1:
+            notes.append(
+                f"The sizes are in different units ({', '.join(units)}); metric=model_bytes has one."
+            )
+    return notes
+
+
+def _undefined_notes(results: StoredResults, spec: ComparisonSpec, datasets: list[str]) -> list[str]:
+    """Say why models that were fitted have no score. Failed fits are reported elsewhere."""
+    summary = results.summary
+    rows = summary[(summary["metric"] == spec.metric) & summary["dataset"].isin(datasets)]
+    rows = rows[(rows["status"] == "ok") & rows["value"].isna()]
+    return [
+        f"{have(list(dict.fromkeys(alike['model'])))} no {spec.metric} on "
+        f"{join_names(dict.fromkeys(alike['dataset']), MAX_NAMES)} ({reason})."
+        for reason, alike in islice(rows.groupby("reason", sort=False), MAX_REASONS)
+    ]
+
+
+def _absent_notes(results: StoredResults, models: list[str], datasets: list[str]) -> list[str]:
+    """Name the cells that merged folders left empty, which the verdict cannot tell from failures."""
+    run = {name: set(results.models_on(name)) for name in datasets}
+    absent = [model for model in models if any(model not in run[name] for name in datasets)]
+    if not absent:
+        return []
+    lacking = [name for name in datasets if len(run[name]) < len(models)]
+    return [
+        f"{have(absent)} not been run on every data set, and a missing run counts as a failure. "
+        f"For a fair comparison, run all models on {join_names(lacking, MAX_NAMES)}."
+    ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -37,8 +37,32 @@ class Notice:
 
 
 @dataclass(frozen=True, eq=False)
+class RowData:
+    """All that is known of each row apart from its inputs.
+
+    It is the only carrier of such data, from the reader through fitting and scoring to the results folder.
+    A field added here is subset by `take`, counted in the fingerprint and stored with the results.
+    """
+
+    y: np.ndarray  # positions in the data set's classes, or float targets
+    groups: np.ndarray | None = None  # an integer for each row
+    time: np.ndarray | None = None  # the rank of each row's time; ties share a rank
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Return the fields that are present, by name."""
+        return {name: array for name, array in vars(self).items() if array is not None}
+
+    def take(self, rows: np.ndarray) -> RowData:
+        """Return the data of `rows`, in that order. A row may be named more than once."""
+        return RowData(**{name: array[rows] for name, array in self.arrays().items()})
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
-    """Rows are numbered from 0 in file order; given test rows follow the training rows."""
+    """Inputs and their target. Rows count from 0 in file order; given test rows follow the training rows."""
 
     name: str
     task: Task
@@ -62,6 +86,20 @@ class Dataset:
     def rows(self) -> int:
         return len(self.y)
 
+    @property
+    def row_data(self) -> RowData:  # FORWARDER: becomes the field, in place of y, groups and time
+        return RowData(self.y, self.groups, self.time)
+
+    def take(self, rows: np.ndarray, row_data: RowData | None = None) -> Dataset:
+        """Return `rows` as a data set of their own, optionally with other `row_data` for them."""
+        return replace(
+            self,
+            X=self.X[rows],
+            **vars(self.row_data.take(rows) if row_data is None else row_data),
+            frame=None if self.frame is None else self.frame.iloc[rows],
+            given_splits=(),
+        )
+
     @cached_property
     def fingerprint(self) -> str:
         """A digest of all that a fit can see. The name and the file's location are no part of it."""
@@ -69,7 +107,11 @@ class Dataset:
         columns = [(column.name, column.kind, column.levels) for column in self.columns]
         digest.update(json.dumps([self.task, self.X.shape, columns, self.classes]).encode())
         inputs = [self.X.data, self.X.indices, self.X.indptr] if sparse.issparse(self.X) else [self.X]
-        for array in (*inputs, self.y, self.groups, self.time):
+        per_row = self.row_data.arrays()
+        # Only these three leave a mark when absent, so a new field changes no stored fingerprint.
+        marked = [per_row.pop(name, None) for name in ("y", "groups", "time")]
+        digest.update("".join(per_row).encode())
+        for array in (*inputs, *marked, *per_row.values()):
             digest.update(b"|" if array is None else f"|{array.dtype}".encode())
             if array is not None:
                 digest.update(np.ascontiguousarray(array).data)

@@ -11,16 +11,15 @@ import joblib
 import numpy as np
 
 from foldwise.engine.cache import Cache
-from foldwise.engine.local import LocalExecutor
-from foldwise.engine.nursery import nursery
 from foldwise.engine.plan import CasePlan
 from foldwise.engine.schedule import Schedule
+from foldwise.engine.supervisor import LocalExecutor
 from foldwise.engine.work import Batch, Executor, Finished, Job
 from foldwise.errors import InputError
-from foldwise.models.identity import user_sources
+from foldwise.models.fingerprint import user_sources
 from foldwise.models.model import Model
-from foldwise.models.origin import user_code_by_value
 from foldwise.models.sources import Sources
+from foldwise.models.user_code import user_code_by_value
 from foldwise.resampling.split import Split
 from foldwise.study.study import Study
 
@@ -32,11 +31,11 @@ def open_executor(study: Study) -> Iterator[Executor]:
     sources = _sources(study)
     executor: Executor
     if execution.engine == "dask":
-        from foldwise.engine.cluster import DaskExecutor
+        from foldwise.engine.dask import DaskExecutor
 
         executor = DaskExecutor(execution, workers, study.packages, sources)
     else:
-        executor = LocalExecutor(nursery(), workers, execution.timeout, sources)
+        executor = LocalExecutor(workers, execution.timeout, sources)
     with user_code_by_value(even_if_importable=execution.engine == "dask"):
         try:
             yield executor

@@ -21,11 +21,12 @@ from sklearn.base import clone
 from foldwise.engine.rows import Rows
 from foldwise.engine.shortcuts.catalog import group_models
 from foldwise.engine.shortcuts.shortcut import Shortcut
-from foldwise.models.fitted import Prediction, predict
+from foldwise.formatting import redact
+from foldwise.models.fitted import predict
 from foldwise.models.model import Model
-from foldwise.models.origin import is_user_file
 from foldwise.models.preparation import Preparer
-from foldwise.text import redact
+from foldwise.models.user_code import is_user_file
+from foldwise.predictions import Predictions
 
 LONGEST_MESSAGE = 500
 
@@ -40,12 +41,13 @@ _validated: weakref.WeakSet[Model] = weakref.WeakSet()
 class Fit:
     """What came of fitting one model. Without a `prediction` it failed, for `reason`."""
 
-    prediction: Prediction | None = None
+    prediction: Predictions | None = None
     reason: str = ""
     estimator: Any = None  # fitted; None where a shortcut never built one
     preparer: Preparer | None = None
     size: tuple[float, str] = (np.nan, "")  # given by a shortcut, in place of the estimator
     seconds: float = np.nan
+    predict_seconds: float = np.nan
     alone: bool = True
     chosen: dict[str, Any] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
@@ -89,16 +91,22 @@ def _fit(model: Model, rows: Rows) -> Fit:
         random.seed(rows.setup.seed)
         np.random.seed(rows.setup.seed)
     known_good = plain and rows.setup.share and model in _validated
-    finite = known_good and rows.data.complete and not model.preparation.makes_gaps
+    finite = known_good and rows.data.complete and not model.preparation.emits_nan
     with sklearn.config_context(skip_parameter_validation=known_good, assume_finite=finite):
         start = time.process_time()
         estimator.fit(train, rows.y.copy(), **arguments)
         seconds = time.process_time() - start
-        prediction = predict(estimator, asked, rows.seen, len(rows.dataset.classes))
+        prediction, predict_seconds = predict(estimator, asked, rows.seen, len(rows.dataset.classes))
     _validated.add(model)
     if len(rows.asked) != len(rows.split.test):  # the time would not be that of the test rows
-        prediction = replace(prediction, seconds=_time_to_predict(estimator, asked[: len(rows.split.test)]))
-    return Fit(prediction, estimator=estimator, preparer=prepared.preparer, seconds=seconds)
+        predict_seconds = _time_to_predict(estimator, asked[: len(rows.split.test)])
+    return Fit(
+        prediction,
+        estimator=estimator,
+        preparer=prepared.preparer,
+        seconds=seconds,
+        predict_seconds=predict_seconds,
+    )
 
 
 def _time_to_predict(estimator: Any, X: Any) -> float:
@@ -145,8 +153,8 @@ def _fit_arguments(estimator: Any, rows: Rows) -> dict[str, Any]:
         if any(hasattr(step, "fit_resample") for _, step in estimator.steps):
             return {}  # the rows that reach the last step are no longer these
         prefix, final = f"{estimator.steps[-1][0]}__", estimator.steps[-1][1]
-    if "groups" in inspect.signature(final.fit).parameters and rows.groups is not None:
-        return {prefix + "groups": rows.groups.copy()}
+    if "groups" in inspect.signature(final.fit).parameters and rows.row_data.groups is not None:
+        return {prefix + "groups": rows.row_data.groups.copy()}
     return {}
 
 

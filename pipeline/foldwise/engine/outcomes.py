@@ -9,16 +9,16 @@ import numpy as np
 
 from foldwise.engine.fitting import Announce, Fit, describe_error, fit_models
 from foldwise.engine.rows import Rows
-from foldwise.engine.tuning import TuningError, decided, fit_tuned, is_tuned
+from foldwise.engine.tuning import TuningError, decided, fit_tuned
 from foldwise.errors import InputError
 from foldwise.models.model import Model
 from foldwise.models.size import model_bytes, model_size
-from foldwise.results.records import Outcome
+from foldwise.predictions import FitResult
 
 
 def run_batch(models: Sequence[Model], rows: Rows, announce: Announce) -> Iterator[tuple[int, Fit]]:
     """Each model's position and its fit, tuned and with its decision rule applied."""
-    plain = [position for position, model in enumerate(models) if not is_tuned(model)]
+    plain = [position for position, model in enumerate(models) if not model.is_tuned]
     fits = fit_models(
         [models[i] for i in plain], rows, lambda some, shared: announce([plain[i] for i in some], shared)
     )
@@ -29,7 +29,7 @@ def run_batch(models: Sequence[Model], rows: Rows, announce: Announce) -> Iterat
             fit = Fit(reason=str(error))
         yield plain[index], fit
     for position, model in enumerate(models):
-        if is_tuned(model):
+        if model.is_tuned:
             announce([position], False)
             try:
                 fit = decided(
@@ -42,24 +42,17 @@ def run_batch(models: Sequence[Model], rows: Rows, announce: Announce) -> Iterat
             yield position, fit
 
 
-def to_outcome(fit: Fit, rows: Rows) -> Outcome:
+def to_outcome(fit: Fit, rows: Rows) -> FitResult:
     if fit.prediction is None:
-        return Outcome("failed", fit.reason, warnings=fit.warnings)
-    tested, classes = len(rows.split.test), len(rows.dataset.classes)
-    y_pred, y_score = fit.prediction.y_pred, fit.prediction.y_score
-    if classes:
-        y_pred = y_pred.astype(np.int32)
-    on_training = len(y_pred) > tested
+        return FitResult("failed", fit.reason, warnings=fit.warnings)
+    tested = len(rows.split.test)
     size, unit = fit.size if fit.estimator is None else model_size(fit.estimator)
-    return Outcome(
-        y_pred=y_pred[:tested],
-        y_score=None if y_score is None else y_score[:tested],
-        score_kind=fit.prediction.score_kind,
-        train_pred=y_pred[tested:] if on_training else None,
-        train_score=y_score[tested:] if on_training and y_score is not None else None,
+    return FitResult(
+        test=fit.prediction.take(slice(tested)),
+        train=fit.prediction.take(slice(tested, None)) if len(fit.prediction) > tested else None,
         alone=fit.alone,
         fit_seconds=fit.seconds,
-        predict_seconds=fit.prediction.seconds if fit.alone else np.nan,
+        predict_seconds=fit.predict_seconds if fit.alone else np.nan,
         model_size=size,
         size_unit=unit,
         model_bytes=np.nan if fit.estimator is None else model_bytes(fit.estimator),

@@ -10,11 +10,10 @@ from functools import cached_property
 from foldwise.engine.cache import Cache
 from foldwise.engine.rows import split_key
 from foldwise.engine.shortcuts.catalog import group_models
-from foldwise.engine.tuning import is_tuned
 from foldwise.engine.work import Setup
-from foldwise.models.identity import digest
+from foldwise.models.fingerprint import digest
 from foldwise.models.model import Model
-from foldwise.results.records import Outcome
+from foldwise.predictions import FitResult
 from foldwise.study.study import Case, Study
 
 
@@ -24,7 +23,7 @@ class CasePlan:
 
     case: Case
     setup: Setup
-    outcomes: list[list[Outcome | None]]
+    outcomes: list[list[FitResult | None]]
 
     @cached_property
     def split_keys(self) -> list[bytes]:
@@ -78,17 +77,14 @@ def cell_key(setup: Setup, model: Model) -> str:
     parts: list[object] = [setup.fingerprint, model.key]
     if setup.change is not None:
         parts.append([setup.change.kind, float(setup.change.level), setup.resampling.name])
-    if is_tuned(model):
+    if model.is_tuned:
         parts.append(setup.resampling.name)
     metric = (model.tuning_metric or setup.metric) if model.candidates else None
     if metric is not None:
         parts += [metric.name, metric.source and digest(metric)]
     if metric is not None or model.decision is not None:
         parts.append(setup.context.positive)
-    by_cost = model.decision is not None and (
-        model.decision.rule == "min_cost" or model.decision.goal == "cost"
-    )
-    if (by_cost or (metric is not None and metric.name == "cost")) and setup.context.costs is not None:
+    if (model.decides_by_cost or (metric and metric.uses_costs)) and setup.context.costs is not None:
         parts.append(setup.context.costs.tolist())
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
@@ -99,7 +95,7 @@ def shared_work(plans: list[CasePlan]) -> Counter[str]:
     for plan in plans:
         models, split = plan.case.models, plan.case.splits[0]
         splits = sum(one.role == "outer" for one in plan.case.splits)
-        plain = [model for model in models if not is_tuned(model)]
+        plain = [model for model in models if not model.is_tuned]
         for shortcut, members in group_models(plain, split, plan.setup):
             if shortcut is not None:
                 served[shortcut.description] += len(members) * splits

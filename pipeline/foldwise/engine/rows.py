@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from foldwise.data.dataset import Dataset
+from foldwise.data.dataset import Dataset, RowData
 from foldwise.data.raw_rows import to_frame
 from foldwise.engine.work import Setup
 from foldwise.models.model import Preparation
 from foldwise.models.preparation import Preparer
-from foldwise.resampling.split import Split
+from foldwise.resampling.split import Split, training_row_data
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Rows:
         if self.setup.change is None or self.split.role == "inner":
             train = self.split.train
             return train, self.dataset.y[train]
-        return self.setup.change.apply(self.dataset, self.split, self.setup.seed)
+        return self.setup.change.training_rows(self.dataset, self.split, self.setup.seed)
 
     @property
     def train(self) -> np.ndarray:
@@ -73,11 +73,8 @@ class Rows:
         return np.flatnonzero(np.bincount(self.y)) if self.dataset.task == "classification" else None
 
     @cached_property
-    def groups(self) -> np.ndarray | None:
-        """What must stay together within the training rows: declared groups, or the copies of a row."""
-        if self.dataset.groups is not None:
-            return np.asarray(self.dataset.groups[self.train])
-        return self.train if np.bincount(self.train).max() > 1 else None
+    def row_data(self) -> RowData:
+        return training_row_data(self.dataset.row_data, self.train, self.y)
 
     def prepared(self, preparation: Preparation) -> Prepared:
         """Only the latest is kept, since each is as large as the data. Callers go in order of preparation."""
@@ -97,23 +94,12 @@ class Rows:
 
     def training_data(self) -> Data:
         """The training rows as a data set of their own, for tuning. The test rows are not in it."""
-        source, train = self.dataset, self.train
-        return Data(
-            replace(
-                source,
-                X=source.X[train],
-                y=self.y,
-                groups=self.groups,
-                time=None if source.time is None else source.time[train],
-                frame=None if source.frame is None else source.frame.iloc[train],
-                given_splits=(),
-            )
-        )
+        return Data(self.dataset.take(self.train, self.row_data))
 
 
 def predicts_training_rows(setup: Setup, split: Split) -> bool:
     """The bootstrap's `per_replicate` estimate needs each replicate's training error."""
-    return setup.resampling.name == "bootstrap" and split.role == "outer"
+    return setup.resampling.traits.with_replacement and split.role == "outer"
 
 
 def split_key(setup: Setup, split: Split) -> bytes:

@@ -100,5 +100,5 @@ class Schedule:
 
     def _size(self, case: int) -> int:
         one = self._plans[case].case
-        rows = one.splits[0].train_size if one.change is None else one.change.size(one.splits[0])
+        rows = one.splits[0].train_size if one.change is None else one.change.train_size(one.splits[0])
         return max(1, rows * len(one.dataset.columns))

@@ -11,22 +11,20 @@ import numpy as np
 from foldwise.engine.fitting import Fit, fit_alone, fit_models
 from foldwise.engine.rows import Rows
 from foldwise.engine.work import Setup
-from foldwise.metrics.batch import Context, Predictions
 from foldwise.metrics.metric import Metric
-from foldwise.metrics.scoring import score, score_splits
 from foldwise.models import decisions
-from foldwise.models.fitted import Prediction
 from foldwise.models.model import Decision, Model
-from foldwise.resampling.inner import inner_splits
+from foldwise.predictions import Predictions
+from foldwise.resampling.draw import inner_splits
+from foldwise.resampling.scheme import Traits
 from foldwise.resampling.split import Split
+from foldwise.scoring.aggregate import aggregate
+from foldwise.scoring.cell import CellResult, CellScorer
+from foldwise.scoring.design import Design
 
 
 class TuningError(Exception):
     """No setting could be chosen."""
-
-
-def is_tuned(model: Model) -> bool:
-    return bool(model.candidates) or (model.decision is not None and model.decision.rule == "tuned")
 
 
 def fit_tuned(model: Model, rows: Rows, heartbeat: Callable[[bool], None]) -> Fit:
@@ -43,7 +41,7 @@ def fit_tuned(model: Model, rows: Rows, heartbeat: Callable[[bool], None]) -> Fi
     final = fit_alone(candidates[best], rows)
     every = [fit for of_candidate in fits for fit in of_candidate]
     alone = all(fit.alone for fit in every)
-    spent = choosing + sum(fit.seconds + fit.prediction.seconds for fit in every if fit.prediction)
+    spent = choosing + sum(fit.seconds + fit.predict_seconds for fit in every if fit.prediction is not None)
     skipped = [f"A setting was left out of the tuning: {fit.reason}" for fit in every if fit.reason]
     messages = [*final.warnings, *skipped, *(text for fit in every for text in fit.warnings)]
     return replace(
@@ -97,21 +95,20 @@ def _choose(
     model: Model, fits: Sequence[Sequence[Fit]], splits: Sequence[Split], rows: Rows
 ) -> tuple[int, float | None]:
     """The best candidate (the first among equals, as in scikit-learn), and its threshold if one is tuned."""
-    y_true = np.concatenate([rows.y[split.test] for split in splits])
+    design = _inner_design(splits, rows)
     stacked, thresholds = {}, {}
     for position, of_candidate in enumerate(fits):
-        predictions = [fit.prediction for fit in of_candidate if fit.prediction]
-        if len(predictions) == len(splits):
-            stacked[position], thresholds[position] = _stack(predictions, y_true, model.decision, rows.setup)
+        parts = [fit.prediction for fit in of_candidate if fit.prediction is not None]
+        if len(parts) == len(splits):
+            stacked[position], thresholds[position] = _decide_inner(
+                Predictions.concatenate(parts), design.test.data.y, model.decision, rows.setup
+            )
     if not stacked:
         raise TuningError(next(fit.reason for fit in fits[0] if fit.reason))
     if len(fits) == 1:
         return 0, thresholds[0]
     metric = model.tuning_metric or rows.setup.metric
-    split_of_row = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
-    # Macro averages cover the classes of the training rows; what the test rows hold must have no say.
-    context = replace(rows.setup.context, tested=None if rows.seen is None else tuple(rows.seen.tolist()))
-    scores = _scores(metric, list(stacked.values()), split_of_row, context)
+    scores = _candidate_scores(replace(metric, pooled_with=None), list(stacked.values()), design)
     if np.isnan(scores).all():
         raise TuningError(
             f"{metric.name} is undefined within these training rows. Set tuning: {{metric: ...}} to another"
@@ -120,31 +117,37 @@ def _choose(
     return best, thresholds[best]
 
 
-def _stack(
-    parts: Sequence[Prediction], y_true: np.ndarray, decision: Decision | None, setup: Setup
+def _inner_design(splits: Sequence[Split], rows: Rows) -> Design:
+    """Treat the inner splits as the folds of one cross-validation, whatever scheme drew them."""
+    # Macro averages cover the classes of the training rows; the test rows must have no influence.
+    context = replace(rows.setup.context, present=None if rows.seen is None else tuple(rows.seen.tolist()))
+    folds = [replace(split, repeat=0, fold=fold) for fold, split in enumerate(splits)]
+    return Design(rows.row_data, folds, Traits(test=None, time_ordered=False), context)
+
+
+def _decide_inner(
+    predictions: Predictions, y_true: np.ndarray, decision: Decision | None, setup: Setup
 ) -> tuple[Predictions, float | None]:
-    scores = [part.y_score for part in parts if part.y_score is not None]
-    y_score = np.concatenate(scores) if len(scores) == len(parts) else None
-    y_pred, kind, tuned = np.concatenate([part.y_pred for part in parts]), parts[0].score_kind, None
-    if decision is not None:
-        positive, costs = setup.context.positive, setup.context.costs
-        if decision.rule == "tuned" and y_score is not None and positive is not None:
-            tuned = decisions.best_threshold(
-                decision, y_true == positive, y_score[:, positive], costs, positive
-            )
-        y_pred = _labels(decision, decision.threshold if tuned is None else tuned, y_score, kind, setup)
-    return Predictions(y_true, y_pred, y_score, kind), tuned
+    """Apply `decision` to one candidate's inner predictions, and return its threshold if that is tuned."""
+    if decision is None:
+        return predictions, None
+    y_score, positive, tuned = predictions.y_score, setup.context.positive, None
+    if decision.rule == "tuned" and y_score is not None and positive is not None:
+        tuned = decisions.best_threshold(
+            decision, y_true == positive, y_score[:, positive], setup.context.costs, positive
+        )
+    threshold = decision.threshold if tuned is None else tuned
+    y_pred = _labels(decision, threshold, y_score, predictions.score_kind, setup)
+    return replace(predictions, y_pred=y_pred), tuned
 
 
-def _scores(
-    metric: Metric, stacked: Sequence[Predictions], split: np.ndarray, context: Context
-) -> np.ndarray:
-    """The mean over splits, or for every candidate the pooled score, by the rules of the summary."""
-    by_split = np.array([score_splits(metric, one, context, split) for one in stacked])
-    defined = ~np.isnan(by_split)
-    one_row_splits = len(split) == by_split.shape[1]
-    if not one_row_splits and defined.any(axis=1).all() and (defined.all() or metric.needs == "score"):
-        return np.asarray(np.nanmean(by_split, axis=1))
-    return np.array(
-        [score(metric, one.y_true, one.y_pred, one.y_score, one.score_kind, context) for one in stacked]
-    )
+def _candidate_scores(metric: Metric, candidates: Sequence[Predictions], design: Design) -> np.ndarray:
+    """Return each candidate's score by the summary's rule.
+
+    A choice must be made, so a split on which a user's metric raises counts as undefined; and where the
+    summary would have no value, the candidates' pooled figures decide.
+    """
+    scorers = (CellScorer(design, CellResult(test=predictions)) for predictions in candidates)
+    scores = aggregate([replace(scorer.score(metric), problem="") for scorer in scorers], design)
+    values = np.array([score.value for score in scores])
+    return np.array([score.pooled for score in scores]) if np.isnan(values).any() else values

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from foldwise.data.dataset import Dataset
+from foldwise.metrics.batch import MetricContext
 from foldwise.metrics.metric import Metric
-from foldwise.metrics.scoring import Context
 from foldwise.models.sources import Sources
-from foldwise.resampling.schemes import Resampling
+from foldwise.predictions import FitResult
+from foldwise.resampling.scheme import Scheme
 from foldwise.resampling.split import Split
-from foldwise.resampling.training import TrainingChange
-from foldwise.results.records import Outcome
+from foldwise.variants.variant import TrainingVariant
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +20,11 @@ class Setup:
     """What the fits on one data set have in common. The data themselves travel apart, by `fingerprint`."""
 
     fingerprint: str
-    resampling: Resampling
+    resampling: Scheme
     metric: Metric
-    context: Context
+    context: MetricContext
     seed: int
-    change: TrainingChange | None = None
+    change: TrainingVariant | None = None
     share: bool = True
     kernel_mb: int = 512
 
@@ -57,7 +57,7 @@ class Finished:
     case: int
     split_number: int
     model: int
-    outcome: Outcome
+    outcome: FitResult
     seconds: float = 0.0
     saved: bytes | None = None
 

@@ -1,88 +1,132 @@
-"""Predictions divided into parts, with the sums that several metrics have in common."""
+"""What a metric is computed from: rows, their predictions, and the subsets of them to score."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from foldwise.metrics.parts import Segments, Weightings
+from foldwise.metrics.subsets import Subsets, WeightedSubsets
+from foldwise.predictions import Predictions
+
+if TYPE_CHECKING:
+    from foldwise.data.dataset import RowData
 
 
 @dataclass(frozen=True, eq=False)
-class Context:
+class MetricContext:
     """What a metric must know of the data set. Classes are positions from 0."""
 
     task: str
-    classes: int = 0
+    class_names: tuple[str, ...] = ()
     positive: int | None = None  # the class that precision and its like refer to; None for macro averages
     costs: np.ndarray | None = None  # [actual, predicted]
-    tested: tuple[int, ...] | None = None  # the classes that macro averages cover; None for all
-    labels: np.ndarray | None = None  # the user's own label of each class, for extra metrics
+    present: tuple[int, ...] | None = None  # the classes that macro averages cover; None for all
+    labels: np.ndarray | None = None  # each class in the type that it had in the user's data
+
+    @property
+    def classes(self) -> int:
+        return len(self.class_names)
 
     @property
     def averaged(self) -> list[int]:
-        return list(range(self.classes) if self.tested is None else self.tested)
+        """The classes of a macro average."""
+        return list(range(self.classes) if self.present is None else self.present)
 
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    y_true: np.ndarray
-    y_pred: np.ndarray
-    y_score: np.ndarray | None = None  # shape (entries, classes)
-    score_kind: str = ""  # "proba", "decision", or empty without scores
+    @property
+    def reported(self) -> list[int]:
+        """The classes behind a per-class metric's one value: the positive one, or else `averaged`."""
+        return self.averaged if self.positive is None else [self.positive]
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Metrics scored on one batch share its counts and its sorts. Counts have shape (parts, classes)."""
+    """Rows to be scored on several subsets at once. Metrics that are scored on one batch share its sums.
 
+    The counts have shape (subsets, classes), for each class against the rest.
+    """
+
+    rows: RowData
     predictions: Predictions
-    context: Context
-    parts: Segments | Weightings
+    context: MetricContext
+    subsets: Subsets | WeightedSubsets
     _areas: dict[int, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict, init=False, repr=False)
 
+    @classmethod
+    def whole(cls, rows: RowData, predictions: Predictions, context: MetricContext) -> Batch:
+        """Return a batch with all rows in one subset."""
+        return cls(rows, predictions, context, Subsets(np.zeros(len(rows), dtype=np.intp), 1))
+
     def mean(self, values: np.ndarray) -> np.ndarray:
-        return self.parts.total(values) / self.parts.sizes
+        """Return the mean of a value of each row, in each subset."""
+        return self.subsets.total(values) / self.subsets.sizes
 
     @cached_property
-    def actual(self) -> np.ndarray:
-        return self.parts.tally(self.predictions.y_true, self.context.classes)
+    def positives(self) -> np.ndarray:
+        return self.subsets.tally(self.rows.y, self.context.classes)
 
     @cached_property
-    def predicted(self) -> np.ndarray:
-        return self.parts.tally(self.predictions.y_pred, self.context.classes)
+    def negatives(self) -> np.ndarray:
+        return complement_counts(self.positives)
+
+    @cached_property
+    def predicted_positives(self) -> np.ndarray:
+        return self.subsets.tally(self.predictions.y_pred, self.context.classes)
+
+    @cached_property
+    def predicted_negatives(self) -> np.ndarray:
+        return complement_counts(self.predicted_positives)
 
     @cached_property
     def tp(self) -> np.ndarray:
-        # Three tallies stand in for confusion matrices, which would take classes squared for each part.
-        y_true, wrong = self.predictions.y_true, self.context.classes
-        codes = np.where(y_true == self.predictions.y_pred, y_true, wrong)
-        return self.parts.tally(codes, wrong + 1)[:, :wrong]
+        # Three tallies stand in for confusion matrices, which would take classes squared for each subset.
+        wrong = self.context.classes
+        codes = np.where(self.rows.y == self.predictions.y_pred, self.rows.y, wrong)
+        return self.subsets.tally(codes, wrong + 1)[:, :wrong]
 
     @cached_property
-    def others(self) -> np.ndarray:
-        """The number of rows that are not of each class."""
-        return self.actual.sum(axis=1, keepdims=True) - self.actual
+    def fn(self) -> np.ndarray:
+        return self.positives - self.tp
+
+    @cached_property
+    def fp(self) -> np.ndarray:
+        return self.predicted_positives - self.tp
+
+    @cached_property
+    def tn(self) -> np.ndarray:
+        return self.negatives - self.fp
 
     @cached_property
     def target_variance(self) -> np.ndarray:
-        return self.parts.variance(self.predictions.y_true)
+        return self.subsets.variance(self.rows.y)
 
     def curve_areas(self, classes: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
-        """ROC area and average precision of each of `classes` against the rest."""
-        y_true, y_score = self.predictions.y_true, self.predictions.y_score
+        """Return the ROC area and the average precision of each of `classes` against the rest."""
+        y_score = self.predictions.y_score
         assert y_score is not None
         for position in classes:
             if position not in self._areas:
-                self._areas[position] = self.parts.curve_areas(y_score[:, position], y_true == position)
+                is_positive = self.rows.y == position
+                self._areas[position] = self.subsets.curve_areas(y_score[:, position], is_positive)
         roc, precision = np.stack([self._areas[position] for position in classes], axis=-1)
-        hits, misses = self.actual[:, classes], self.others[:, classes]
-        return ratio(roc, hits * misses), ratio(precision, hits * (misses > 0))
+        positives, negatives = self.positives[:, classes], self.negatives[:, classes]
+        return ratio(roc, positives * negatives), ratio(precision, np.where(negatives > 0, positives, 0))
+
+
+def complement_counts(counts: np.ndarray) -> np.ndarray:
+    """Return, from the rows of each class on the last axis, the rows of all other classes."""
+    return counts.sum(axis=-1, keepdims=True) - counts
+
+
+def confusion_matrix(rows: RowData, predictions: Predictions, classes: int) -> np.ndarray:
+    """Return the number of rows of each actual class (down) and predicted class (across)."""
+    cells = np.bincount(rows.y * classes + predictions.y_pred, minlength=classes**2)
+    return cells.reshape(classes, classes)
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    """`top / bottom`, and NaN where `bottom` is not positive."""
+    """Return `top / bottom`, and NaN where `bottom` is not positive."""
     return top / np.where(bottom > 0, bottom, np.nan)

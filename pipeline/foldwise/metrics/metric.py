@@ -1,20 +1,97 @@
-"""A metric: its facts, which a results folder stores, and its code, which it does not."""
+"""What a metric is: its formula, and the facts that later layers read in place of its name."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 
-from foldwise.metrics import formulas
-from foldwise.metrics.batch import Batch, Context, Predictions
+from foldwise.metrics.batch import Batch, MetricContext, complement_counts, ratio
+from foldwise.predictions import Predictions
+from foldwise.stats.ranks import as_gains, average_ranks
+
+UNIT_RANGE, NON_NEGATIVE = (0.0, 1.0), (0.0, math.inf)
+_STORED = ("name", "task", "needs", "higher_is_better", "description", "scale_dependent", "source")
+
+
+@dataclass(frozen=True)
+class Trials:
+    """The rows that a rate or a count is about, and whether it counts their correct or wrong predictions.
+
+    Recall is `Trials("positives", correct=True)`. The formula, Wilson's interval and McNemar's test all
+    follow from this.
+    """
+
+    among: Literal["all", "positives", "negatives", "predicted_positives", "predicted_negatives"]
+    correct: bool
+
+    @property
+    def of_all_rows(self) -> bool:
+        return self.among == "all"
+
+    @property
+    def paired(self) -> bool:
+        """Whether they are the same rows for every model."""
+        return not self.among.startswith("predicted")
+
+    def support(self, positives: np.ndarray, predicted_positives: np.ndarray) -> np.ndarray:
+        """Return the number of trials for each class, from the rows that are of it and predicted as it."""
+        counts = positives if self.paired else predicted_positives
+        return complement_counts(counts) if self.among.endswith("negatives") else counts
+
+    def count(self, batch: Batch, classes: list[int]) -> np.ndarray:
+        """Return the number of successes for each of `classes` against the rest."""
+        correct, wrong = {
+            "positives": ("tp", "fn"),
+            "negatives": ("tn", "fp"),
+            "predicted_positives": ("tp", "fp"),
+            "predicted_negatives": ("tn", "fn"),
+        }[self.among]
+        return getattr(batch, correct if self.correct else wrong)[:, classes]
+
+    def rate(self, batch: Batch, classes: list[int]) -> np.ndarray:
+        """Return the share of successes for each of `classes` against the rest."""
+        return ratio(self.count(batch, classes), getattr(batch, self.among)[:, classes])
+
+    def successes(self, y_true: np.ndarray, y_pred: np.ndarray, positive: int | None) -> np.ndarray:
+        """Return whether each of the `paired` trials is a success. One class's trials need two classes."""
+        success = (y_true == y_pred) == self.correct
+        return success if self.of_all_rows else success[(y_true == positive) == (self.among == "positives")]
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A loss of each row. Both functions take the targets, the predictions and the context."""
+
+    of_rows: Callable[[np.ndarray, Predictions, MetricContext], np.ndarray]
+    # For a regression loss: its mean over all pairs of a target and a prediction, without forming them.
+    of_pairs: Callable[[np.ndarray, Predictions, MetricContext], float] | None = None
+
+    def no_information(self, batch: Batch) -> float:
+        """Return the mean loss if targets and predictions were unrelated, which the .632+ bootstrap needs."""
+        y_true, predictions, context = batch.rows.y, batch.predictions, batch.context
+        if not context.classes:
+            return self.of_pairs(y_true, predictions, context) if self.of_pairs else math.nan
+        shares = np.bincount(y_true, minlength=context.classes) / len(y_true)
+        as_if = (np.full_like(y_true, actual) for actual in range(context.classes))
+        return float(shares @ [self.of_rows(y, predictions, context).mean() for y in as_if])
+
+    def mean(self, batch: Batch) -> np.ndarray:
+        """Return the mean loss in each subset."""
+        return batch.mean(self.of_rows(batch.rows.y, batch.predictions, batch.context))
+
+
+def _unchanged(loss: np.ndarray, batch: Batch) -> np.ndarray:
+    return loss
 
 
 @dataclass(frozen=True)
 class Metric:
+    """A way to score predictions, or a measure of a fit."""
+
     name: str
     task: str  # classification | regression | any
     # prediction: labels or values; score: probabilities or decision values; proba: probabilities only;
@@ -29,11 +106,26 @@ class Metric:
     undefined: str = ""  # when it is NaN; "{which}" stands for a class
     source: str = ""  # an extra metric's import path and params; empty for a built-in one
 
-    # The code is the first of these that is set.
+    # The code is the first of these that is set. Each gives a value for every subset of a batch.
     formula: Callable[[Batch], np.ndarray] | None = None
-    of_classes: Callable[[Batch, list[int]], np.ndarray] | None = None
-    loss: Callable[[Predictions, Context], np.ndarray] | None = None
-    from_loss: Callable[[np.ndarray, Batch], np.ndarray] = formulas.unchanged
+    of_classes: Callable[[Batch, list[int]], np.ndarray] | None = None  # shape (subsets, those classes)
+    loss: Loss | None = None
+    from_loss: Callable[[np.ndarray, Batch], np.ndarray] = _unchanged  # from a mean loss to the score
+
+    # For scoring and inference.
+    trials: Trials | None = None  # if it counts rows
+    # For a proportion by class: the rows behind each class's value, as in `Trials.support`.
+    support: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
+    is_roc_area: bool = False  # so DeLong's variance is its own
+    pooled_with: Metric | None = None  # it is pooled over the splits whenever that one is
+    uses_costs: bool = False
+    narrowed_bounds: Callable[[MetricContext], tuple[float, float] | None] | None = None  # on one data set
+    is_time: bool = False  # so a fit that shared its work has none
+    comparable: bool = True  # False if each model has its own unit
+
+    # For the views.
+    complement: str = ""  # the metric that is one minus this, and need not be shown beside it
+    percent_name: str = ""  # what it is called when given in percent
 
     @property
     def computable(self) -> bool:
@@ -41,34 +133,82 @@ class Metric:
         return bool(self.formula or self.of_classes or self.loss)
 
     def suits(self, task: str) -> bool:
+        """Return whether it applies to `task`."""
         return self.task in (task, "any")
 
-    def bounds_in(self, context: Context) -> tuple[float, float]:
-        """The range on one data set, which can be narrower than `bounds`."""
-        if self.loss is formulas.brier and context.classes == 2:
-            return (0.0, 1.0)
-        if self.loss is formulas.cost and context.costs is not None:
-            return (float(context.costs.min()), float(context.costs.max()))
-        return self.bounds
+    def bounds_in(self, context: MetricContext) -> tuple[float, float]:
+        """Return its range on one data set, which can be narrower than `bounds`."""
+        return (self.narrowed_bounds and self.narrowed_bounds(context)) or self.bounds
+
+    def is_best(self, values: np.ndarray) -> np.ndarray:
+        """Return which of `values` are the best, or tie with it but for rounding. NaN is the worst."""
+        ranks = average_ranks(-as_gains(values, self.higher_is_better))
+        return ranks == ranks.min()
+
+    def score(self, batch: Batch) -> np.ndarray:
+        """Return the score of each subset of `batch`; NaN where it is undefined."""
+        return self.score_with_reason(batch)[0]
+
+    def score_with_reason(self, batch: Batch) -> tuple[np.ndarray, str]:
+        """Return the scores, and what kept any from being computed. Merely undefined ones have no reason."""
+        if missing := self._missing_input(batch):
+            return np.full(batch.subsets.count, np.nan), missing
+        try:
+            with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+                return self._compute(batch), ""
+        except MetricError as error:
+            return error.values, f"{self.name} raised {error}"
+
+    def for_class(self, position: int) -> Metric:
+        """Return this per-class metric for one class against the rest."""
+        of_classes = self.of_classes
+        assert of_classes is not None
+        return replace(
+            self,
+            formula=lambda batch: of_classes(batch, [position])[:, 0],
+            pooled_with=self.pooled_with and self.pooled_with.for_class(position),
+        )
 
     def as_record(self) -> dict[str, Any]:
-        """The facts of an extra metric, for JSON, which has no infinity."""
+        """Return the facts of an extra metric for JSON, which has no infinity. Its code is not stored."""
         bounds = [bound if math.isfinite(bound) else None for bound in self.bounds]
         return {key: getattr(self, key) for key in _STORED} | {"bounds": bounds}
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Metric:
+        """Return the metric of `as_record`, which is not `computable`."""
         low, high = record["bounds"]
         bounds = (-math.inf if low is None else float(low), math.inf if high is None else float(high))
         return cls(**{key: record[key] for key in _STORED}, bounds=bounds)
 
+    def _missing_input(self, batch: Batch) -> str:
+        if not self.computable:
+            return f"{self.name} was not computed when this model was run"
+        if self.needs == "score" and batch.predictions.y_score is None:
+            return "the model gives neither probabilities nor decision values"
+        if self.needs == "proba" and batch.predictions.score_kind != "proba":
+            return "the model gives no probabilities"
+        if self.uses_costs and batch.context.costs is None:
+            return "no costs are given for this data set"
+        return ""
 
-_STORED = ("name", "task", "needs", "higher_is_better", "description", "scale_dependent", "source")
+    def _compute(self, batch: Batch) -> np.ndarray:
+        if self.formula:
+            return self.formula(batch)
+        if self.of_classes:
+            return self.of_classes(batch, batch.context.reported).mean(axis=1)
+        assert self.loss is not None
+        return self.from_loss(self.loss.mean(batch), batch)
 
 
 class MetricError(Exception):
-    """An extra metric raised on some parts. `values` holds the scores of the others, and NaN."""
+    """An extra metric raised on some subsets. `values` holds the scores of the others, and NaN."""
 
     def __init__(self, message: str, values: np.ndarray) -> None:
         super().__init__(message)
         self.values = values
+
+
+def per_class_name(metric: str, label: str) -> str:
+    """Return the name of a metric's value for one class against the rest, such as `recall[setosa]`."""
+    return f"{metric}[{label}]"

@@ -8,12 +8,12 @@ from foldwise.models.model import Decision
 
 
 def least_cost_labels(probabilities: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    """`costs` is indexed by actual class, then predicted class."""
+    """Return the class of least expected cost for each row. `costs` is [actual, predicted]."""
     return np.asarray((probabilities @ costs).argmin(axis=1))
 
 
 def least_cost_threshold(costs: np.ndarray, positive: int) -> float:
-    """The probability above which predicting the positive class costs less (Elkan 2001)."""
+    """Return the probability above which predicting the positive class costs less (Elkan 2001)."""
     negative = 1 - positive
     false_alarm = costs[negative, positive] - costs[negative, negative]
     miss = costs[positive, negative] - costs[positive, positive]
@@ -21,13 +21,14 @@ def least_cost_threshold(costs: np.ndarray, positive: int) -> float:
 
 
 def threshold_labels(y_score: np.ndarray, threshold: float, positive: int) -> np.ndarray:
+    """Return the positive class where its score reaches `threshold`, and the other class elsewhere."""
     return np.where(y_score[:, positive] >= threshold, positive, 1 - positive)
 
 
 def best_threshold(
     decision: Decision, is_positive: np.ndarray, scores: np.ndarray, costs: np.ndarray | None, positive: int
 ) -> float:
-    """The threshold that best meets the decision's goal on these rows; the highest, among equals.
+    """Return the threshold that best meets the decision's goal on these rows; the highest, among equals.
 
     It lies midway between two scores, since new rows fall on either side of any one of them.
     """

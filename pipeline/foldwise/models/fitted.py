@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -14,57 +13,54 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
+from foldwise.predictions import Predictions
+
 # Their `predict` is the argmax of their `predict_proba`, so one call gives both.
 _VOTERS = (KNeighborsClassifier, DecisionTreeClassifier, RandomForestClassifier, ExtraTreesClassifier)
 # So is theirs, unless rounding has made the two highest probabilities equal.
 _SCORERS = (GaussianNB, LinearDiscriminantAnalysis, LogisticRegression)
 
 
-@dataclass(frozen=True, eq=False)
-class Prediction:
-    """Laid out as in `Outcome`. `seconds` is the CPU time of the call that gave `y_pred`."""
+def predict(
+    estimator: Any, X: Any, train_classes: np.ndarray | None, classes: int
+) -> tuple[Predictions, float]:
+    """Return the estimator's predictions for `X`, and the CPU time of the call that gave `y_pred`.
 
-    y_pred: np.ndarray
-    y_score: np.ndarray | None = None
-    score_kind: Literal["", "proba", "decision"] = ""
-    seconds: float = np.nan
-
-
-def predict(estimator: Any, X: Any, seen: np.ndarray | None, classes: int) -> Prediction:
-    """`seen` lists those of the data set's `classes` that the training rows held; None for regression."""
-    rows = X.shape[0]
+    `train_classes` lists those of the data set's `classes` that the training rows held; None for regression.
+    """
     start = time.process_time()
     if type(estimator) in (*_VOTERS, *_SCORERS):
         probabilities = estimator.predict_proba(X)
         seconds = time.process_time() - start
         highest = probabilities == probabilities.max(axis=1, keepdims=True)
-        sound = highest.shape[1] == len(estimator.classes_) and highest.any(axis=1).all()
-        if sound and (type(estimator) in _VOTERS or highest.sum() == rows):
-            return from_probabilities(probabilities, estimator.classes_, classes, seconds)
+        valid = highest.shape[1] == len(estimator.classes_) and highest.any(axis=1).all()
+        if valid and (type(estimator) in _VOTERS or highest.sum() == X.shape[0]):
+            return from_probabilities(probabilities, estimator.classes_, classes), seconds
         start = time.process_time()
     answer = estimator.predict(X)
     seconds = time.process_time() - start
-    y_pred = _checked(answer, (rows,), "predict")
-    if seen is None:
-        return Prediction(y_pred, seconds=seconds)
-    y_pred = _as_positions(y_pred, classes)
-    known = np.asarray(getattr(estimator, "classes_", seen), dtype=int)
+    y_pred = _checked(answer, (X.shape[0],), "predict")
+    if train_classes is None:
+        return Predictions(y_pred), seconds
+    known = np.asarray(getattr(estimator, "classes_", train_classes), dtype=int)
+    return _with_scores(estimator, X, _as_positions(y_pred, classes), known, classes), seconds
+
+
+def from_probabilities(probabilities: np.ndarray, known: np.ndarray, classes: int) -> Predictions:
+    """Return the most probable classes with their probabilities. `known` gives the class of each column."""
+    y_pred = known[probabilities.argmax(axis=1)].astype(np.int32)
+    return Predictions(y_pred, _spread(probabilities, known, classes, 0.0), "proba")
+
+
+def _with_scores(estimator: Any, X: Any, y_pred: np.ndarray, known: np.ndarray, classes: int) -> Predictions:
     if hasattr(estimator, "predict_proba"):
-        probabilities = _checked(estimator.predict_proba(X), (rows, len(known)), "predict_proba")
+        probabilities = _checked(estimator.predict_proba(X), (len(y_pred), len(known)), "predict_proba")
         _check_probabilities(probabilities)
-        return Prediction(y_pred, _spread(probabilities, known, classes, 0.0), "proba", seconds)
+        return Predictions(y_pred, _spread(probabilities, known, classes, 0.0), "proba")
     if hasattr(estimator, "decision_function") and not _is_pairwise(estimator, len(known)):
-        values = _decision_values(estimator.decision_function(X), rows, len(known))
-        return Prediction(y_pred, _spread(values, known, classes, -np.inf), "decision", seconds)
-    return Prediction(y_pred, seconds=seconds)
-
-
-def from_probabilities(
-    probabilities: np.ndarray, known: np.ndarray, classes: int, seconds: float = np.nan
-) -> Prediction:
-    """`known` gives the class of each column."""
-    y_pred = known[probabilities.argmax(axis=1)]
-    return Prediction(y_pred, _spread(probabilities, known, classes, 0.0), "proba", seconds)
+        values = _decision_values(estimator.decision_function(X), len(y_pred), len(known))
+        return Predictions(y_pred, _spread(values, known, classes, -np.inf), "decision")
+    return Predictions(y_pred)
 
 
 def _checked(answer: Any, shape: tuple[int, ...], method: str) -> np.ndarray:
@@ -90,7 +86,7 @@ def _as_positions(y_pred: np.ndarray, classes: int) -> np.ndarray:
         raise ValueError(
             f"predict returned {y_pred[wrong][0]:g}, and the classes given to fit are 0 to {classes - 1}"
         )
-    return positions
+    return positions.astype(np.int32)
 
 
 def _check_probabilities(probabilities: np.ndarray) -> None:

@@ -12,15 +12,15 @@ IMPUTATIONS = ("auto", "median", "mean", "none")
 
 @dataclass(frozen=True)
 class Preparation:
-    """How columns become the estimator's input. Models with equal preparations share the work."""
+    """The preprocessing: how columns become the estimator's input. Models with the same share the work."""
 
     impute: str = "median"  # "auto" is settled before this is built
     encode: str = "onehot"  # "none" hands the estimator a DataFrame of the raw columns
     scale: str = "none"
-    dense: bool = False  # the estimator takes no sparse matrix
+    dense: bool = False  # the estimator does not take a sparse matrix
 
     @property
-    def makes_gaps(self) -> bool:
+    def emits_nan(self) -> bool:
         """Whether a level that the training rows lack becomes a missing value."""
         return self.encode == "ordinal" and self.impute == "none"
 
@@ -34,6 +34,10 @@ class Decision:
     goal: str | None = None  # for "tuned": cost | f1 | recall
     recall: float | None = None
 
+    @property
+    def uses_costs(self) -> bool:
+        return self.rule == "min_cost" or self.goal == "cost"
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -44,7 +48,21 @@ class Model:
     preparation: Preparation = Preparation()
     candidates: tuple[Model, ...] = ()
     setting: dict[str, Any] = field(default_factory=dict)  # of a candidate: what sets it apart
-    inner: Any = None  # the Resampling that tunes within a training set
+    inner: Any = None  # the Scheme that tunes within a training set
     tuning_metric: Any = None  # the Metric that tunes, if it is not the one that ranks
     decision: Decision | None = None
     key: str = ""  # digest of everything above that can change a prediction
+
+    @property
+    def is_tuned(self) -> bool:
+        """Whether it needs inner splits, to choose among candidates or to choose a threshold."""
+        return bool(self.candidates) or (self.decision is not None and self.decision.rule == "tuned")
+
+    @property
+    def decides_by_cost(self) -> bool:
+        return self.decision is not None and self.decision.uses_costs
+
+    @property
+    def estimators(self) -> list[Any]:
+        """Its own estimator, and those of its candidates."""
+        return [model.estimator for model in (self, *self.candidates)]

@@ -32,7 +32,7 @@ class Preparer:
         self.commonest: dict[int, int] = {}
 
     def fit_transform(self, X: Any, complete: bool = False) -> Any:
-        """`complete` promises that no row to come has a missing number, so no medians are needed."""
+        """Learn from `X` and transform it. `complete` promises that no later row lacks a number."""
         X = self._densified(X)
         for position in self.categorical:
             self.levels[position], counts = np.unique(_codes(X, position), return_counts=True)
@@ -40,7 +40,7 @@ class Preparer:
         numbers = X[:, self.numeric] if self.categorical else X
         if self.numeric:
             if self.preparation.impute != "none" and not complete:
-                self.fill = _typical_values(numbers, self.preparation.impute)
+                self.fill = _fill_values(numbers, self.preparation.impute)
             numbers = self._imputed(numbers)
             self.scaler = _scaler(self.preparation.scale, sparse.issparse(X))
             if self.scaler is not None:
@@ -48,6 +48,7 @@ class Preparer:
         return self._joined(X, self._scaled(numbers))
 
     def transform(self, X: Any) -> Any:
+        """Transform new rows as the training rows were."""
         X = self._densified(X)
         numbers = self._imputed(X[:, self.numeric] if self.categorical else X)
         return self._joined(X, self._scaled(numbers))
@@ -89,7 +90,7 @@ class Preparer:
         levels = self.levels[position]
         if self.preparation.encode == "ordinal":
             ranks = np.searchsorted(levels, codes).clip(max=len(levels) - 1)
-            unseen = np.nan if self.preparation.makes_gaps else self.commonest[position]
+            unseen = np.nan if self.preparation.emits_nan else self.commonest[position]
             return np.where(levels[ranks] == codes, ranks, unseen)[:, None]
         if self.preparation.encode == "k_minus_1":
             return codes[:, None] == levels[:-1]
@@ -100,15 +101,15 @@ def _codes(X: np.ndarray, position: int) -> np.ndarray:
     return np.where(np.isnan(X[:, position]), MISSING_LEVEL, X[:, position])
 
 
-def _typical_values(numbers: Any, impute: str) -> np.ndarray:
-    """The median or mean of each column; 0 for one that has no value in the training rows."""
+def _fill_values(numbers: Any, impute: str) -> np.ndarray:
+    """Return the median or mean of each column; 0 for one that has no value in the training rows."""
     if sparse.issparse(numbers):
         from sklearn.impute import SimpleImputer
 
         return SimpleImputer(strategy=impute, keep_empty_features=True).fit(numbers).statistics_
     with warnings.catch_warnings(action="ignore"):
-        typical = np.nanmedian(numbers, axis=0) if impute == "median" else np.nanmean(numbers, axis=0)
-    return np.nan_to_num(typical)
+        values = np.nanmedian(numbers, axis=0) if impute == "median" else np.nanmean(numbers, axis=0)
+    return np.nan_to_num(values)
 
 
 def _scaler(scale: str, is_sparse: bool) -> Any:

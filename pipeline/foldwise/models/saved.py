@@ -11,9 +11,10 @@ import pandas as pd
 from foldwise.data.dataset import Column
 from foldwise.data.raw_rows import encode_rows, tidy_rows
 from foldwise.models.decisions import least_cost_labels, threshold_labels
-from foldwise.models.fitted import Prediction, predict
+from foldwise.models.fitted import predict
 from foldwise.models.preparation import Preparer
 from foldwise.models.sources import Sources
+from foldwise.predictions import Predictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,21 +32,23 @@ class SavedModel:
     raw_columns: tuple[Any, ...] = ()  # of the user's own DataFrame, when the estimator takes that
 
     def predict(self, rows: Any) -> np.ndarray:
-        prediction = self._predict(rows)
-        y_pred = prediction.y_pred
-        if prediction.y_score is not None and self.costs is not None:
-            y_pred = least_cost_labels(prediction.y_score, self.costs)
-        elif prediction.y_score is not None and self.threshold is not None and self.positive is not None:
-            y_pred = threshold_labels(prediction.y_score, self.threshold, self.positive)
+        """Return the predicted labels or values, by the model's decision rule if it has one."""
+        predictions = self._predict(rows)
+        y_pred = predictions.y_pred
+        if predictions.y_score is not None and self.costs is not None:
+            y_pred = least_cost_labels(predictions.y_score, self.costs)
+        elif predictions.y_score is not None and self.threshold is not None and self.positive is not None:
+            y_pred = threshold_labels(predictions.y_score, self.threshold, self.positive)
         return y_pred if self.labels is None else self.labels[y_pred]
 
     def predict_proba(self, rows: Any) -> pd.DataFrame:
-        prediction = self._predict(rows)
-        if prediction.score_kind != "proba":
+        """Return the probabilities, with a column for each label."""
+        predictions = self._predict(rows)
+        if predictions.score_kind != "proba":
             raise ValueError(f"{type(self.estimator).__name__} gives no probabilities.")
-        return pd.DataFrame(prediction.y_score, columns=self.labels)
+        return pd.DataFrame(predictions.y_score, columns=self.labels)
 
-    def _predict(self, rows: Any) -> Prediction:
+    def _predict(self, rows: Any) -> Predictions:
         if self.preparer is not None:
             X = self.preparer.transform(encode_rows(rows, self.columns).copy())
         elif self.raw_columns:
@@ -54,4 +57,4 @@ class SavedModel:
             X = tidy_rows(rows, self.columns)
         classes = 0 if self.labels is None else len(self.labels)
         with self.sources.in_use():
-            return predict(self.estimator, X, np.arange(classes) if classes else None, classes)
+            return predict(self.estimator, X, np.arange(classes) if classes else None, classes)[0]

@@ -1,0 +1,1 @@
+"""From a resampling scheme to the splits of a data set."""

@@ -7,22 +7,23 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from foldwise.data.dataset import Dataset, Notice
-from foldwise.resampling.population import Population
-from foldwise.resampling.schemes import Resampling
+from foldwise.formatting import count
+from foldwise.resampling.inputs import SplitInputs
+from foldwise.resampling.scheme import Scheme
 from foldwise.resampling.split import Split
-from foldwise.text import count
 
 FEW_TEST_GROUPS = 10
-MOST_CLASSES_NAMED = 3
+MAX_CLASSES_NAMED = 3
 
 
-def split_notices(dataset: Dataset, resolved: Resampling, splits: Sequence[Split]) -> list[Notice]:
+def split_notices(dataset: Dataset, scheme: Scheme, splits: Sequence[Split]) -> list[Notice]:
+    """Return the notes and warnings about these splits."""
     outer = [split for split in splits if split.role == "outer"]
     checks = (_missing_classes, _small_test_sets, _repeats, _groups, _time, _given_splits)
-    return [notice for check in checks for notice in check(dataset, resolved, outer)]
+    return [notice for check in checks for notice in check(dataset, scheme, outer)]
 
 
-def _missing_classes(dataset: Dataset, resolved: Resampling, splits: list[Split]) -> Iterator[Notice]:
+def _missing_classes(dataset: Dataset, scheme: Scheme, splits: list[Split]) -> Iterator[Notice]:
     if dataset.task != "classification":
         return
     totals = np.bincount(dataset.y, minlength=len(dataset.classes))
@@ -34,7 +35,7 @@ def _missing_classes(dataset: Dataset, resolved: Resampling, splits: list[Split]
     unseen, untested = (trained == 0) & (tested > 0), (tested == 0) & (totals > 0)
     if unseen.any():
         advice = "Merge or drop classes this rare."
-        if resolved.name == "predefined":
+        if scheme.traits.given_splits:
             advice = "Check that training and test rows spell their classes alike, or drop those rows."
         yield Notice(
             "warning",
@@ -42,16 +43,14 @@ def _missing_classes(dataset: Dataset, resolved: Resampling, splits: list[Split]
             f"{_lacking(unseen, 'training')} {_name_classes(dataset, unseen, totals)}, so no model can "
             f"predict those test rows. {advice}",
         )
-    if untested.any() and resolved.name != "loo":
-        rarest = Population.of(dataset).units_with_class[totals > 0].min()
-        can_spread = resolved.name.endswith("kfold") and 2 <= rarest < resolved.settings["folds"]
+    if untested.any() and not scheme.traits.pools_predictions:
+        rarest = SplitInputs.of(dataset).units_with_class[totals > 0].min()
         yield Notice(
             "warning",
             "class_not_in_test",
             f"{_lacking(untested, 'test')} {_name_classes(dataset, untested, totals)}. Metrics such as "
             "recall and roc_auc can be undefined there: those of labels are then pooled over splits, and "
-            "roc_auc averages the splits that define it."
-            + (f" With resampling.folds={rarest} every fold can hold every class." if can_spread else ""),
+            f"roc_auc averages the splits that define it. {scheme.rare_class_advice(rarest)}".rstrip(),
         )
 
 
@@ -72,12 +71,12 @@ def _lacking(absent: np.ndarray, side: str) -> str:
 def _name_classes(dataset: Dataset, absent: np.ndarray, totals: np.ndarray) -> str:
     labels = sorted(np.flatnonzero(absent.any(axis=0)), key=lambda label: totals[label])
     named = [f"{dataset.classes[label]!r} ({count(int(totals[label]), 'row')})" for label in labels]
-    more = f" or one of {len(named) - MOST_CLASSES_NAMED} more" if len(named) > MOST_CLASSES_NAMED else ""
-    return f"the class {' or '.join(named[:MOST_CLASSES_NAMED])}{more}"
+    more = f" or one of {len(named) - MAX_CLASSES_NAMED} more" if len(named) > MAX_CLASSES_NAMED else ""
+    return f"the class {' or '.join(named[:MAX_CLASSES_NAMED])}{more}"
 
 
-def _small_test_sets(dataset: Dataset, resolved: Resampling, splits: list[Split]) -> Iterator[Notice]:
-    if resolved.name == "loo":
+def _small_test_sets(dataset: Dataset, scheme: Scheme, splits: list[Split]) -> Iterator[Notice]:
+    if scheme.traits.pools_predictions:
         yield Notice("note", "pooled", "Leave-one-out scores pool the predictions of all splits.")
         if dataset.task == "classification":
             yield Notice(
@@ -96,8 +95,8 @@ def _small_test_sets(dataset: Dataset, resolved: Resampling, splits: list[Split]
         )
 
 
-def _repeats(dataset: Dataset, resolved: Resampling, splits: list[Split]) -> Iterator[Notice]:
-    asked, drawn = resolved.settings.get("repeats", 1), splits[-1].repeat + 1
+def _repeats(dataset: Dataset, scheme: Scheme, splits: list[Split]) -> Iterator[Notice]:
+    asked, drawn = scheme.settings.get("repeats", 1), splits[-1].repeat + 1
     if drawn < asked:
         yield Notice(
             "note",
@@ -107,10 +106,10 @@ def _repeats(dataset: Dataset, resolved: Resampling, splits: list[Split]) -> Ite
         )
 
 
-def _groups(dataset: Dataset, resolved: Resampling, splits: list[Split]) -> Iterator[Notice]:
+def _groups(dataset: Dataset, scheme: Scheme, splits: list[Split]) -> Iterator[Notice]:
     if dataset.groups is None:
         return
-    if resolved.name == "time_series":
+    if scheme.traits.time_ordered:
         yield Notice(
             "note",
             "groups_in_time",
@@ -126,23 +125,23 @@ def _groups(dataset: Dataset, resolved: Resampling, splits: list[Split]) -> Iter
         )
 
 
-def _time(dataset: Dataset, resolved: Resampling, splits: list[Split]) -> Iterator[Notice]:
+def _time(dataset: Dataset, scheme: Scheme, splits: list[Split]) -> Iterator[Notice]:
     time = dataset.time
     if time is None:
-        if resolved.name == "time_series":
+        if scheme.traits.time_ordered:
             yield Notice("note", "file_order", "No time column is declared, so file order stands for time.")
     elif any(time[split.train].max() > time[split.test].min() for split in splits):
         yield Notice(
             "warning",
             "trains_on_future",
-            f"A time column is declared, but {resolved.name} trains on rows that are later than its test "
+            f"A time column is declared, but {scheme.name} trains on rows that are later than its test "
             "rows, which flatters a forecast. resampling=time_series keeps the order.",
         )
 
 
-def _given_splits(dataset: Dataset, resolved: Resampling, splits: list[Split]) -> Iterator[Notice]:
+def _given_splits(dataset: Dataset, scheme: Scheme, splits: list[Split]) -> Iterator[Notice]:
     given = dataset.given_splits
-    if not given or resolved.name == "predefined":
+    if not given or scheme.traits.given_splits:
         return
     if len(given) > 1 and sum(len(train) + len(test) for train, test in given) == dataset.rows:
         yield Notice(

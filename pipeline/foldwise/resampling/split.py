@@ -1,13 +1,16 @@
-"""One division of a data set's rows into those a model learns from and those it is tested on."""
+"""A split: the rows that a model learns from, and those it is tested on."""
 
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
+
+from foldwise.data.dataset import RowData
 
 Role = Literal["outer", "inner", "all"]
 
@@ -27,6 +30,14 @@ class Split:
     repeat: int = 0
     fold: int = 0
     role: Role = "outer"
+
+    @classmethod
+    def of(cls, rows: int, train: np.ndarray, test: np.ndarray, repeat: int = 0, fold: int = 0) -> Split:
+        """Return a split that stores its training rows only if they are not simply all the others."""
+        implied = cls(rows, test, None, repeat, fold)
+        if len(train) + len(test) == rows and np.array_equal(train, implied.train):
+            return implied
+        return cls(rows, test, train, repeat, fold)
 
     @property
     def train(self) -> np.ndarray:
@@ -48,3 +59,21 @@ class Split:
             if part is not None:
                 digest.update(np.ascontiguousarray(part, dtype=np.int64).data)
         return digest.hexdigest()[:32]
+
+
+def splits_fingerprint(splits: Sequence[Split]) -> str:
+    """Return a digest of the splits and their numbering. Scores are paired only where it is equal."""
+    digest = hashlib.sha256()
+    for split in splits:
+        digest.update(f"{split.role}|{split.repeat}|{split.fold}|{split.fingerprint};".encode())
+    return digest.hexdigest()[:32]
+
+
+def training_row_data(row_data: RowData, train: np.ndarray, y: np.ndarray) -> RowData:
+    """Return the data of the training rows `train`, with the targets `y` that a model learns from.
+
+    Without declared groups the copies of a row form a group, so that no inner split separates them.
+    """
+    taken = replace(row_data.take(train), y=y)
+    has_copies = taken.groups is None and np.bincount(train).max() > 1
+    return replace(taken, groups=train) if has_copies else taken

@@ -13,22 +13,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from scipy import special
 
 from foldwise.errors import InputError
-from foldwise.metrics.catalog import METRICS, Metric
+from foldwise.metrics.catalog import METRICS
+from foldwise.metrics.metric import Metric
 from foldwise.outfolder import MARKER
-from foldwise.results import layout, tables
-from foldwise.results.cells import FIT_MEASURES, Cell, Design
-from foldwise.results.manifest import FORMAT, read_record
-from foldwise.results.measure import Measured
-from foldwise.results.records import DatasetRecord, ModelRecord, Settings
+from foldwise.predictions import FIT_MEASURES
+from foldwise.resampling.schemes import SCHEMES
+from foldwise.results import parquet, tables
+from foldwise.results.records import FORMAT, DatasetRecord, ModelRecord, Settings, read_record
 from foldwise.results.staging import STAGE
+from foldwise.scoring.cell import CellResult, SplitScores
+from foldwise.scoring.design import Design
+from foldwise.scoring.methods import NO_SPREAD
+from foldwise.variants import VARIANTS
 
 _REMEDY = "Copy the folder again, or give the study's command again: cached fits are not redone."
 
 
 class Folder:
-    """Every file is checked against the manifest on opening, and again whenever it is read."""
+    """An open results folder. Every file is checked against the manifest now, and whenever it is read."""
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()  # files are read on demand, perhaps from another working folder
@@ -42,47 +47,69 @@ class Folder:
                     self._check(name, hashlib.file_digest(file, "sha256").hexdigest())
 
     def table(self, name: str) -> pd.DataFrame:
+        """Return one of the CSV tables; an empty one if the study wrote none."""
         with self._decoding(name):
-            return tables.parse_csv(name, self._read(name) if name in self._digests else tables.header(name))
+            if name not in self._digests:
+                return tables.to_frame(name, [])
+            return tables.parse_csv(name, self._read(name))
 
     def design(self, record: DatasetRecord) -> Design:
-        """`record` is one of this folder's, perhaps with other costs."""
+        """Return the design of `record`, which is one of this folder's, perhaps with other costs."""
         rows, splits = (self._dataset_file(record.name, kind) for kind in ("rows", "splits"))
         with self._decoding(rows):
-            y, groups = layout.read_rows(self._parquet(rows))
+            row_data = parquet.read_rows(self._parquet(rows))
         with self._decoding(splits):
-            return Design(record, y, groups, layout.read_splits(self._parquet(splits), len(y)))
+            return record.design(row_data, parquet.read_splits(self._parquet(splits), len(row_data)))
 
-    def cell(self, design: Design, model: str) -> Cell:
-        dataset = design.record.name
+    def cell(self, dataset: str, model: str, design: Design) -> CellResult:
+        """Return one model's predictions, times and sizes on a data set."""
         status, reason = self.cells[dataset][model]
         if status != "ok":
-            return Cell(status, reason)
+            return CellResult(status, reason)
         with self._decoding(self._dataset_file(dataset, "fits")):
             fits = self.fits(dataset, model)
             outer = np.array([split.role == "outer" for split in design.splits])
             measures = {name: fits[name].to_numpy()[outer] for name in FIT_MEASURES}
-            shared = int((~fits["alone"].to_numpy()[outer]).sum())
-        if design.record.variant == "growth":
-            return Cell(measures=measures, shared=shared)
+            cell = CellResult(measures=measures, shared=int((~fits["alone"].to_numpy()[outer]).sum()))
+        if not design.keeps_predictions:
+            return cell
         with self._decoding(name := self._predictions_file(dataset, model)):
-            parts = layout.read_predictions(self._parquet(name), design)
-        return Cell("ok", "", parts["tested"], parts.get("trained"), parts.get("apparent"), measures, shared)
+            return parquet.read_predictions(self._parquet(name), design, cell)
 
     def fits(self, dataset: str, model: str) -> pa.Table:
+        """Return a cell's rows of fits.parquet."""
         if dataset not in self._fits:
             with self._decoding(name := self._dataset_file(dataset, "fits")):
-                self._fits[dataset] = self._parquet(name).select(layout.FITS.names).cast(layout.FITS)
+                self._fits[dataset] = self._parquet(name).select(parquet.FITS.names).cast(parquet.FITS)
         table, models = self._fits[dataset], list(self.cells[dataset])
-        each = table.num_rows // len(models)
-        return table.slice(each * models.index(model), each)
+        splits = table.num_rows // len(models)
+        return table.slice(splits * models.index(model), splits)
 
-    def extra_scores(self, dataset: str) -> dict[str, dict[str, Measured]]:
-        """By model and metric."""
+    def extra_scores(self, dataset: str) -> dict[str, dict[str, SplitScores]]:
+        """Return the stored scores of the extra metrics, by model and metric."""
         if (name := self._dataset_file(dataset, "extra_scores")) not in self._digests:
             return {}
         with self._decoding(name):
-            return layout.read_extra(self._parquet(name), self.extra_metrics)
+            return parquet.read_extra_scores(self._parquet(name), self.extra_metrics)
+
+    def extra_standard_errors(self, dataset: str, metric: str, df: int) -> dict[str, float]:
+        """Return an extra metric's standard error by model, as computed while its code was available.
+
+        A folder of 1.0.0 does not store it, so there it is recovered from the t interval with `df`.
+        """
+        if (name := self._dataset_file(dataset, "extra_scores")) not in self._digests:
+            return {}
+        with self._decoding(name):
+            table = self._parquet(name)
+            if "se" in table.column_names:
+                return {row["model"]: row["se"] for row in table.to_pylist() if row["metric"] == metric}
+        summary, errors = tables.index_summary(self.table(tables.SUMMARY)), {}
+        for model in self.cells[dataset]:
+            score = summary.score(dataset, model, metric)
+            half = max(score.high - score.value, score.value - score.low)  # the range may have cut one side
+            half = 0.0 if NO_SPREAD in score.reason else half
+            errors[model] = half / special.stdtrit(df, 1 - self.settings.alpha / 2)
+        return errors
 
     def _read_manifest(self) -> dict[str, Any]:
         if not self.path.is_dir():
@@ -110,7 +137,7 @@ class Folder:
     def _read_records(self) -> None:
         manifest = self.manifest
         self.settings = read_record(Settings, manifest["settings"])
-        self.datasets = {entry["name"]: read_record(DatasetRecord, entry) for entry in manifest["datasets"]}
+        self.datasets = {entry["name"]: _read_dataset_record(entry) for entry in manifest["datasets"]}
         self.models = {entry["name"]: read_record(ModelRecord, entry) for entry in manifest["models"]}
         extra = (Metric.from_record(entry) for entry in manifest["extra_metrics"])
         self.extra_metrics = {metric.name: metric for metric in extra}
@@ -122,31 +149,29 @@ class Folder:
         }
         self._dataset_position = {name: position for position, name in enumerate(self.datasets)}
         self._model_position = {name: position for position, name in enumerate(self.models)}
-        for record in self.datasets.values():
-            _check_record(record)
         for name in self.settings.metrics.values():
             if name not in METRICS | self.extra_metrics:
                 raise ValueError(f"it ranks by the unknown metric {name!r}")
 
     def _files(self) -> Iterator[str]:
-        """Names come from the layout alone. A path that the manifest lists is never followed."""
-        yield from (name for name in tables.SCHEMAS if name != "bootstrap.csv" or name in self._digests)
+        """Yield the files to check. Names come from the format alone: no path in the manifest is followed."""
+        yield from (name for name in tables.SCHEMAS if name != tables.BOOTSTRAP or name in self._digests)
         for dataset, record in self.datasets.items():
             yield from (self._dataset_file(dataset, kind) for kind in ("rows", "splits", "fits"))
             if (extra := self._dataset_file(dataset, "extra_scores")) in self._digests:
                 yield extra
             for model, (status, _) in self.cells[dataset].items():
-                if status == "ok" and record.variant != "growth":
+                if status == "ok" and record.keeps_predictions:
                     yield self._predictions_file(dataset, model)
 
     def _dataset_file(self, dataset: str, kind: str) -> str:
-        return layout.dataset_file(self._dataset_position[dataset], kind)
+        return parquet.dataset_file(self._dataset_position[dataset], kind)
 
     def _predictions_file(self, dataset: str, model: str) -> str:
-        return layout.predictions_file(self._dataset_position[dataset], self._model_position[model])
+        return parquet.predictions_file(self._dataset_position[dataset], self._model_position[model])
 
     def _parquet(self, name: str) -> pa.Table:
-        return layout.from_bytes(self._read(name))
+        return parquet.from_bytes(self._read(name))
 
     def _read(self, name: str) -> bytes:
         content = self._locate(name).read_bytes()
@@ -196,7 +221,8 @@ class Folder:
             ) from None
 
 
-def _check_record(record: DatasetRecord) -> None:
+def _read_dataset_record(entry: dict[str, Any]) -> DatasetRecord:
+    record = read_record(DatasetRecord, entry)
     classes = len(record.classes)
     if record.positive not in (None, *record.classes):
         raise ValueError(f"the positive class of {record.name!r} is none of its classes")
@@ -204,10 +230,15 @@ def _check_record(record: DatasetRecord) -> None:
         raise ValueError(f"the costs of {record.name!r} do not match its classes")
     if "name" not in record.resampling:
         raise ValueError(f"the resampling of {record.name!r} has no name")
+    if record.resampling["name"] not in SCHEMES and not record.resampling_traits:
+        raise ValueError(f"the resampling of {record.name!r} is not known")
+    if record.variant not in ("", *VARIANTS):
+        raise ValueError(f"the variant of {record.name!r} is not known")
+    return record
 
 
 def is_unfinished(path: Path) -> bool:
-    """Whether a folder without a manifest shows that a study was on its way to writing results there."""
+    """Return whether a folder without a manifest shows that a study had begun to write there."""
     if os.listdir(path) == [MARKER]:
         return True
-    return (path / STAGE).exists() or ((path / "datasets").is_dir() and (path / "scores.csv").exists())
+    return (path / STAGE).exists() or ((path / "datasets").is_dir() and (path / tables.SCORES).exists())

@@ -10,20 +10,21 @@ from pathlib import Path
 from typing import Any
 
 from foldwise.errors import InputError
-from foldwise.metrics.catalog import METRICS, Metric
-from foldwise.results.contents import Contents, Source, contents_of, with_choices
+from foldwise.formatting import count
+from foldwise.metrics.catalog import METRICS
+from foldwise.metrics.metric import Metric
 from foldwise.results.folder import Folder, is_unfinished
-from foldwise.results.naming import Identity, tuning_metrics, unite_models
+from foldwise.results.index import CellLocation, ResultsIndex
+from foldwise.results.model_names import MergedModel, tuning_metrics, unite_models
 from foldwise.results.records import DatasetRecord, ModelRecord, Settings
 from foldwise.results.stored import StoredResults
-from foldwise.text import count
 
-_APART = "Compare the folders one at a time, or run the models again"
+_REMEDY = "Compare the folders one at a time, or run the models again"
 _ORIGIN = ("created", "command", "versions", "machine")
 
 
 def find_results(path: str | os.PathLike[str]) -> list[Path]:
-    """`path` itself if it is a results folder, or else those below it, as in a sweep.
+    """Return `path` itself if it is a results folder, or else those below it, as in a sweep.
 
     Unfinished ones are listed too, so that loading refuses them and none is left out unnoticed.
     """
@@ -47,28 +48,28 @@ def find_results(path: str | os.PathLike[str]) -> list[Path]:
     return found
 
 
-def merge_results(folders: Iterable[str | os.PathLike[str]], **choices: Any) -> StoredResults:
-    """Join results folders in memory. `choices` are those of `load_results`; the rest are the first's."""
+def merge_results(folders: Iterable[str | os.PathLike[str]], **options: Any) -> StoredResults:
+    """Join results folders in memory. `options` are those of `load_results`; the rest are the first's."""
     paths = {os.path.realpath(path): path for path in (Path(folder).expanduser() for folder in folders)}
     if not paths:
         raise InputError("No results folder was given. Give one or more, such as outputs/NAME.")
     opened = [Folder(path) for path in paths.values()]
-    contents = (
-        contents_of(opened[0]) if len(opened) == 1 else _unite(opened, choices.get("costs") is not None)
+    index = (
+        ResultsIndex.of(opened[0]) if len(opened) == 1 else _unite(opened, options.get("costs") is not None)
     )
-    merged = with_choices(contents, **choices)
+    merged = index.with_options(**options)
     for name, record in merged.datasets.items():
         if record.costs is None:  # either none had any, or the new costs did not settle a clash
             _common_costs(name, opened, overridden=False)
     return StoredResults(merged)
 
 
-def _unite(folders: Sequence[Folder], new_costs: bool) -> Contents:
+def _unite(folders: Sequence[Folder], new_costs: bool) -> ResultsIndex:
     names = dict.fromkeys(name for folder in folders for name in folder.datasets)
     datasets = {name: _common_dataset(name, folders, new_costs) for name in names}
     models = unite_models(folders)
     cells = {name: _cells(name, models) for name in names}
-    return Contents(
+    return ResultsIndex(
         tuple(folders),
         _manifest(folders),
         _settings(folders, models),
@@ -87,13 +88,13 @@ def _common_dataset(name: str, folders: Sequence[Folder], new_costs: bool) -> Da
             what, here, there, remedy = difference
             raise InputError(
                 f"Data set {name!r} cannot be compared across these folders, because {what}: "
-                f"{here} in {first.path}, against {there} in {other.path}. {_APART} {remedy}."
+                f"{here} in {first.path}, against {there} in {other.path}. {_REMEDY} {remedy}."
             )
     return replace(first.datasets[name], costs=_common_costs(name, folders, new_costs))
 
 
 def _difference(first: Folder, second: Folder, name: str) -> tuple[str, str, str, str] | None:
-    """What differs, how it is in each folder, and the remedy."""
+    """Return what differs, how it is in each folder, and the remedy."""
     a, b = first.datasets[name], second.datasets[name]
     if (a.fingerprint, a.variant, a.level) != (b.fingerprint, b.variant, b.level):
         here, there = _contrast(_data_facts(a), _data_facts(b))
@@ -103,8 +104,8 @@ def _difference(first: Folder, second: Folder, name: str) -> tuple[str, str, str
     ):
         here, there = _contrast(_split_facts(a, first.settings), _split_facts(b, second.settings))
         return "its splits differ", here, there, "with the same resampling and seed"
-    if (estimate := a.resampling.get("estimate")) != (other := b.resampling.get("estimate")):
-        return "its bootstrap estimate differs", str(estimate), str(other), "with the same one"
+    if (estimate := a.traits.bootstrap_estimate) != (other := b.traits.bootstrap_estimate):
+        return "its bootstrap estimate differs", estimate, other, "with the same one"
     if a.positive != b.positive:
         return "its positive class differs", repr(a.positive), repr(b.positive), "with the same `positive`"
     return None
@@ -137,7 +138,7 @@ def _split_facts(record: DatasetRecord, settings: Settings) -> list[dict[str, st
 
 
 def _contrast(first: Sequence[Mapping[str, str]], second: Sequence[Mapping[str, str]]) -> tuple[str, str]:
-    """The facts that differ, at the first level of detail where any do."""
+    """Return the facts that differ, at the first level of detail where any do."""
     a, b = next(((a, b) for a, b in zip(first, second, strict=True) if a != b), (first[-1], second[-1]))
     here = ", ".join(fact for key, fact in a.items() if b.get(key) != fact)
     there = ", ".join(fact for key, fact in b.items() if a.get(key) != fact)
@@ -145,27 +146,25 @@ def _contrast(first: Sequence[Mapping[str, str]], second: Sequence[Mapping[str, 
 
 
 def _common_costs(name: str, folders: Sequence[Folder], overridden: bool) -> Any:
-    """The costs of the folders that give any. None if they clash and new ones are to replace them."""
+    """Return the costs of the folders that give any; None if they clash and new ones replace them."""
     given = {folder.datasets[name].costs: folder for folder in folders if name in folder.datasets}
     given.pop(None, None)
     for folder in (folder for folder in folders if given and name in folder.datasets):
         if any(notice["code"] == "no_costs" for notice in folder.datasets[name].notices):
             raise InputError(
                 f"Data set {name!r} has costs in {next(iter(given.values())).path}, but none in "
-                f"{folder.path}, where models that decide by cost did not. {_APART} with the same costs."
+                f"{folder.path}, where models that decide by cost did not. {_REMEDY} with the same costs."
             )
     if len(given) <= 1:
         return next(iter(given), None)
     deciding = any(
-        "cost" in str(model.decide) or "cost" in tuning_metrics(model, folder).values()
-        for folder in given.values()
-        for model in folder.models.values()
+        _fitted_to_costs(model, folder) for folder in given.values() for model in folder.models.values()
     )
     if overridden and not deciding:
         return None
     (here, first), (there, second), *_ = given.items()
     remedy = (
-        f"Models were fitted to them. {_APART} with the same costs" if deciding else "Give `costs` for all"
+        f"Models were fitted to them. {_REMEDY} with the same costs" if deciding else "Give `costs` for all"
     )
     raise InputError(
         f"Data set {name!r} has different costs in these folders: {here} in {first.path}, "
@@ -173,25 +172,32 @@ def _common_costs(name: str, folders: Sequence[Folder], overridden: bool) -> Any
     )
 
 
-def _cells(dataset: str, models: Sequence[tuple[ModelRecord, Identity]]) -> dict[str, Source]:
+def _fitted_to_costs(model: ModelRecord, folder: Folder) -> bool:
+    tuned_for = (METRICS[name] for name in tuning_metrics(model, folder).values() if name in METRICS)
+    return model.decide in ("min_cost", {"tune": "cost"}) or any(metric.uses_costs for metric in tuned_for)
+
+
+def _cells(dataset: str, models: Sequence[tuple[ModelRecord, MergedModel]]) -> dict[str, CellLocation]:
     """Of a cell that several folders hold, take one that finished, and then one that was timed alone."""
 
-    def worth(source: Source) -> tuple[bool, int]:
-        status, _ = source.folder.cells[dataset][source.model]
-        return status == "ok", sum(source.folder.fits(dataset, source.model)["alone"].to_pylist())
+    def preference(location: CellLocation) -> tuple[bool, int]:
+        status, _ = location.folder.cells[dataset][location.model]
+        return status == "ok", sum(location.folder.fits(dataset, location.model)["alone"].to_pylist())
 
     cells = {}
-    for record, identity in models:
-        sources = [Source(folder, there.name) for folder, there in identity.records.items()]
-        if held := [source for source in sources if source.model in source.folder.cells.get(dataset, ())]:
-            cells[record.name] = max(held, key=worth) if len(held) > 1 else held[0]
+    for record, merged_model in models:
+        locations = [CellLocation(folder, there.name) for folder, there in merged_model.records.items()]
+        if held := [
+            location for location in locations if location.model in location.folder.cells.get(dataset, ())
+        ]:
+            cells[record.name] = max(held, key=preference) if len(held) > 1 else held[0]
     return cells
 
 
-def _with_origin_notices(record: DatasetRecord, cells: Mapping[str, Source]) -> DatasetRecord:
+def _with_origin_notices(record: DatasetRecord, cells: Mapping[str, CellLocation]) -> DatasetRecord:
     machines = {
         repr({key: fact for key, fact in machine.items() if key != "benchmark_seconds"})
-        for machine in (source.folder.manifest.get("machine", {}) for source in cells.values())
+        for machine in (location.folder.manifest.get("machine", {}) for location in cells.values())
     }
     if len(machines) <= 1:
         return record
@@ -201,9 +207,9 @@ def _with_origin_notices(record: DatasetRecord, cells: Mapping[str, Source]) -> 
     )
 
 
-def _settings(folders: Sequence[Folder], models: Sequence[tuple[ModelRecord, Identity]]) -> Settings:
+def _settings(folders: Sequence[Folder], models: Sequence[tuple[ModelRecord, MergedModel]]) -> Settings:
     first = folders[0]
-    renamed = {one.records[first].name: record.name for record, one in models if first in one.records}
+    renamed = {model.records[first].name: record.name for record, model in models if first in model.records}
     return replace(
         first.settings,
         metrics={
@@ -222,13 +228,13 @@ def _extra_metrics(folders: Sequence[Folder]) -> dict[str, Metric]:
             if replace(known, description="") != replace(metric, description=""):
                 raise InputError(
                     f"The extra metric {name!r} is not the same in {holder.path} ({known.source}) and in "
-                    f"{folder.path} ({metric.source}). {_APART} with the same metric, or with two names."
+                    f"{folder.path} ({metric.source}). {_REMEDY} with the same metric, or with two names."
                 )
     return {name: metric for name, (metric, _) in found.items()}
 
 
 def _manifest(folders: Sequence[Folder]) -> dict[str, Any]:
-    """The first folder's, with the sum of all the runs' work and where each came from."""
+    """Return the first folder's, with the sum of all the runs' work and where each came from."""
     fits: Counter[str] = Counter()
     for folder in folders:
         fits.update(folder.manifest.get("fits", {}))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from foldwise.errors import InputError
+from foldwise.outfolder import write_remedy
 
 STAGE = ".unfinished"
 _OURS = ("manifest.json", "study.yaml", "summary.csv", "scores.csv", "bootstrap.csv", "datasets")
@@ -27,6 +28,7 @@ class Stage:
         return name in self._digests
 
     def append(self, name: str, content: bytes) -> None:
+        """Add `content` to the end of the file `name`."""
         target = self.path / name
         target.parent.mkdir(parents=True, exist_ok=True)
         with target.open("ab") as file:
@@ -34,6 +36,7 @@ class Stage:
         self._digests.setdefault(name, hashlib.sha256()).update(content)
 
     def digests(self) -> dict[str, str]:
+        """Return the SHA-256 of each file so far."""
         return {name: digest.hexdigest() for name, digest in self._digests.items()}
 
 
@@ -75,6 +78,5 @@ def _disk_errors(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise InputError(
             f"Cannot write the results to {folder}: {error.strerror or error}. Earlier results there are "
-            "unharmed. Free some space or choose another `out`, then give the same command: fits that "
-            "are in the cache are not redone."
+            f"unharmed. {write_remedy(error)}, then give the same command: cached fits are not redone."
         ) from None

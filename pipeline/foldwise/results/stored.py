@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,26 +14,30 @@ import pandas as pd
 import pyarrow as pa
 
 from foldwise.errors import InputError, check_choice
+from foldwise.formatting import count
+from foldwise.metrics.batch import confusion_matrix
+from foldwise.predictions import Predictions
 from foldwise.resampling.split import Split
-from foldwise.results import layout, tables
-from foldwise.results.cells import Arrays, Cell, Design
-from foldwise.results.contents import Contents, contents_of, with_choices
+from foldwise.results import parquet, tables
 from foldwise.results.folder import Folder
-from foldwise.results.summary import Scored, score_dataset
-from foldwise.text import count
+from foldwise.results.index import ResultsIndex
+from foldwise.scoring.cell import CellResult
+from foldwise.scoring.design import Design
+from foldwise.scoring.summary import DatasetScores, ScoreLookup, applicable_metrics, score_dataset
 
 
 class StoredResults:
     """The results in one folder, or in several that were merged (`folder` is then the first)."""
 
-    def __init__(self, contents: Contents) -> None:
-        self.contents = contents
-        self.folder = contents.folders[0].path
-        self.manifest = contents.manifest
-        self.settings = contents.settings
-        self.datasets = contents.datasets
-        self.models = contents.models
-        self.metrics = contents.metrics
+    def __init__(self, index: ResultsIndex) -> None:
+        self.index = index
+        self.contents = index  # FORWARDER
+        self.folder = index.folders[0].path
+        self.manifest = index.manifest
+        self.settings = index.settings
+        self.datasets = index.datasets
+        self.models = index.models
+        self.metrics = index.metrics
         self._designs: dict[str, Design] = {}
 
     def __repr__(self) -> str:
@@ -43,25 +47,30 @@ class StoredResults:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """A row for each data set, model and metric."""
-        return self._table("summary.csv")
+        return self._table(tables.SUMMARY)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         """A row for each data set, model, outer split and metric."""
-        return self._table("scores.csv")
+        return self._table(tables.SCORES)
 
     @cached_property
     def bootstrap(self) -> pd.DataFrame:
         """All four estimates of each score, for the data sets that were bootstrapped."""
-        return self._table("bootstrap.csv")
+        return self._table(tables.BOOTSTRAP)
+
+    @cached_property
+    def lookup(self) -> ScoreLookup:
+        """The summary, indexed by data set, model and metric."""
+        return tables.index_summary(self.summary)
 
     @cached_property
     def fits(self) -> pd.DataFrame:
-        """A row for each fit: its status, times, size, chosen settings and warnings."""
-        cells = [layout.FITS.empty_table()]
-        for dataset, sources in self.contents.cells.items():
-            for model, source in sources.items():
-                table = source.folder.fits(dataset, source.model)
+        """A row for each fit: its status, times, size, chosen hyperparameters and warnings."""
+        cells = [parquet.FITS.empty_table()]
+        for dataset, locations in self.index.cells.items():
+            for model, (folder, stored_name) in locations.items():
+                table = folder.fits(dataset, stored_name)
                 cells.append(table.set_column(1, "model", pa.repeat(model, table.num_rows)))
         table = pa.concat_tables(cells)
         frame = table.drop_columns(["chosen", "warnings"]).to_pandas(ignore_metadata=True, use_threads=False)
@@ -73,120 +82,117 @@ class StoredResults:
         return frame
 
     def splits(self, dataset: str) -> list[tuple[np.ndarray, np.ndarray]]:
-        """(train, test) row numbers of each outer split; usable as scikit-learn's `cv=`."""
+        """Return (train, test) row numbers of each outer split; usable as scikit-learn's `cv=`."""
         return [(split.train.copy(), split.test.copy()) for split in self.design(dataset).outer]
 
+    def split_objects(self, dataset: str) -> list[Split]:
+        """Return the outer splits. They spell out their training rows only on demand."""
+        return self.design(dataset).outer
+
+    def groups(self, dataset: str) -> np.ndarray | None:
+        """Return a group number for each row, or None if no group was declared."""
+        return self.design(dataset).row_data.groups
+
     def predictions(self, dataset: str, model: str) -> pd.DataFrame:
-        """repeat, fold, row, y_true, y_pred, then proba_<label> or decision_<label>."""
-        arrays, design = self.arrays(dataset, model), self.design(dataset)
-        labels = design.context.labels
+        """Return repeat, fold, row, y_true, y_pred, then proba_<label> or decision_<label>."""
+        predictions, design = self.test_predictions(dataset, model), self.design(dataset)
+        rows, labels = design.test, design.context.labels
         columns = {
-            "repeat": design.repeat[arrays.split],
-            "fold": design.fold[arrays.split],
-            "row": arrays.row,
-            "y_true": arrays.y_true if labels is None else labels[arrays.y_true],
-            "y_pred": arrays.y_pred if labels is None else labels[arrays.y_pred],
+            "repeat": design.repeat[rows.split],
+            "fold": design.fold[rows.split],
+            "row": rows.row,
+            "y_true": rows.data.y if labels is None else labels[rows.data.y],
+            "y_pred": predictions.y_pred if labels is None else labels[predictions.y_pred],
         }
-        if arrays.y_score is not None:
-            for label, scores in zip(design.record.classes, arrays.y_score.T, strict=True):
-                columns[f"{arrays.score_kind}_{label}"] = scores
+        if predictions.y_score is not None:
+            for label, scores in zip(design.context.class_names, predictions.y_score.T, strict=True):
+                columns[f"{predictions.score_kind}_{label}"] = scores
         return pd.DataFrame(columns)
 
     def confusion(self, dataset: str, model: str) -> pd.DataFrame:
-        """Rows of each actual class (down) by predicted class (across), over a repeat's splits.
+        """Return the rows of each actual class (down) by predicted class (across), over a repeat's splits.
 
         With several repeats it is their mean, as tp, fn, fp and tn are.
         """
-        arrays, design = self.arrays(dataset, model), self.design(dataset)
-        classes = list(design.record.classes)
+        predictions, design = self.test_predictions(dataset, model), self.design(dataset)
+        classes = list(design.context.class_names)
         if not classes:
             raise InputError(f"Data set {dataset!r} is for regression, so it has no confusion matrix.")
-        size, repeats = len(classes), len(np.unique(design.repeat))
-        counts = np.bincount(arrays.y_true * size + arrays.y_pred, minlength=size**2).reshape(size, size)
+        counts = confusion_matrix(design.test.data, predictions, len(classes))
         return pd.DataFrame(
-            counts if repeats == 1 else counts / repeats,
+            counts if design.repeats == 1 else counts / design.repeats,
             index=pd.Index(classes, name="actual"),
             columns=pd.Index(classes, name="predicted"),
         )
 
     def design(self, dataset: str) -> Design:
-        """The targets, groups and splits that a data set's models share."""
+        """Return the rows and splits that a data set's models share."""
         if dataset not in self._designs:
             check_choice(dataset, self.datasets, "dataset")
-            folder = next(folder for folder in self.contents.folders if dataset in folder.datasets)
-            self._designs[dataset] = folder.design(self.datasets[dataset])
+            folder = next(folder for folder in self.index.folders if dataset in folder.datasets)
+            self._designs[dataset] = design = folder.design(self.datasets[dataset])
+            forward = {"record": self.datasets[dataset], "y": design.row_data.y}  # FORWARDER
+            vars(design).update(forward)  # FORWARDER
         return self._designs[dataset]
 
-    def split_objects(self, dataset: str) -> list[Split]:
-        """The outer splits. They spell out their training rows only on demand."""
-        return self.design(dataset).outer
+    def models_on(self, dataset: str) -> list[str]:
+        """Return the models that were run on a data set, whether or not they failed."""
+        return list(self.index.cells[dataset])
 
-    def groups(self, dataset: str) -> np.ndarray | None:
-        return self.design(dataset).groups
-
-    def arrays(self, dataset: str, model: str) -> Arrays:
-        """The predictions with classes as positions, stacked over the outer splits."""
+    def test_predictions(self, dataset: str, model: str) -> Predictions:
+        """Return a model's predictions for the rows `design(dataset).test`, with classes as positions."""
         cell = self._cell(dataset, model)
         if cell.status != "ok":
             raise InputError(
                 f"Model {model!r} has no predictions on {dataset!r} ({cell.status}): {cell.reason}"
             )
-        if cell.tested is None:
+        if cell.test is None:
             raise InputError(f"Data set {dataset!r} was grown to measure time, and has no predictions.")
-        return cell.tested
+        return cell.test
 
-    def _cell(self, dataset: str, model: str) -> Cell:
+    def arrays(self, dataset: str, model: str) -> Any:  # FORWARDER: use test_predictions and design.test
+        from types import SimpleNamespace
+
+        found, rows = self.test_predictions(dataset, model), self.design(dataset).test
+        given = {name: getattr(found, name) for name in ("y_pred", "y_score", "score_kind")}
+        return SimpleNamespace(**given, y_true=rows.data.y, split=rows.split, row=rows.row)
+
+    def _cell(self, dataset: str, model: str) -> CellResult:
         design = self.design(dataset)
-        check_choice(model, self.contents.cells[dataset], f"Models on data set {dataset!r}")
-        source = self.contents.cells[dataset][model]
-        return source.folder.cell(design, source.model)
+        check_choice(model, self.index.cells[dataset], f"Models on data set {dataset!r}")
+        folder, stored_name = self.index.cells[dataset][model]
+        return folder.cell(dataset, stored_name, design)
 
     def _table(self, name: str) -> pd.DataFrame:
-        if self.contents.rescored:
-            return tables.parse_csv(name, self._rescored_tables.pop(name))
-        return self.contents.folders[0].table(name)
+        if self.index.rescored:
+            return tables.to_frame(name, self._rescored_pieces.pop(name, []))
+        return self.index.folders[0].table(name)
 
     @cached_property
-    def _rescored_tables(self) -> dict[str, bytes]:
-        """The CSV text that a study with these choices would have written, so both read back alike."""
-        pieces = {name: [tables.header(name)] for name in tables.SCHEMAS}
-        for dataset in self.datasets:
-            for name, lines in tables.csv_chunks(self._rescore(dataset)):
-                pieces[name].append(lines)
-        return {name: b"".join(lines) for name, lines in pieces.items()}
+    def _rescored_pieces(self) -> dict[str, list[pa.Table]]:
+        """The tables that a study with these options would have written."""
+        pieces = defaultdict(list)
+        for dataset, record in self.datasets.items():
+            for name, piece in tables.table_pieces(record, self._rescore(dataset)):
+                pieces[name].append(piece)
+        return pieces
 
-    def _rescore(self, dataset: str) -> Scored:
-        sources = self.contents.cells[dataset]
-        stored = {folder: folder.extra_scores(dataset) for folder in {s.folder for s in sources.values()}}
-        kept = {model: stored[source.folder].get(source.model, {}) for model, source in sources.items()}
+    def _rescore(self, dataset: str) -> DatasetScores:
+        locations, design = self.index.cells[dataset], self.design(dataset)
+        folders = {location.folder for location in locations.values()}
+        extra = {folder: folder.extra_scores(dataset) for folder in folders}
+        ranking = self.settings.metrics.get(design.context.task)
         return score_dataset(
-            self.design(dataset),
-            sources,
+            design,
+            list(locations),
             lambda model: self._cell(dataset, model),
-            self.metrics.values(),
-            self.settings,
-            kept,
+            applicable_metrics(design, self.metrics.values(), ranking),
+            {model: extra[folder].get(name, {}) for model, (folder, name) in locations.items()},
+            self.settings.alpha,
+            self.settings.seed,
         )
 
 
-def load_results(
-    folder: str | os.PathLike[str],
-    *,
-    metric: str | None = None,
-    alpha: float | None = None,
-    control: str | None = None,
-    rope: float | None = None,
-    costs: Mapping[Any, Any] | None = None,
-    time_budget: float | None = None,
-) -> StoredResults:
-    """Open a results folder, optionally under other choices. It runs no stored code and changes no file."""
-    contents = with_choices(
-        contents_of(Folder(Path(folder).expanduser())),
-        metric=metric,
-        alpha=alpha,
-        control=control,
-        rope=rope,
-        costs=costs,
-        time_budget=time_budget,
-    )
-    return StoredResults(contents)
+def load_results(folder: str | os.PathLike[str], **options: Any) -> StoredResults:
+    """Open a results folder, perhaps under other `ComparisonOptions`. It runs no code and changes no file."""
+    return StoredResults(ResultsIndex.of(Folder(Path(folder).expanduser())).with_options(**options))

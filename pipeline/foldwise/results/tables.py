@@ -4,49 +4,99 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import astuple, fields
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from foldwise.metrics.bootstrap import Estimates
-from foldwise.results.summary import Scored, SummaryRow
-from foldwise.text import from_cell, to_cell
+from foldwise.formatting import from_cell, to_cell
+from foldwise.results.records import DatasetRecord
+from foldwise.scoring.aggregate import NO_PLUS_FORM, Score
+from foldwise.scoring.bootstrap_estimates import BootstrapEstimates
+from foldwise.scoring.cell import SplitScores, one_line
+from foldwise.scoring.summary import DatasetScores, ScoreLookup
+
+SUMMARY, SCORES, BOOTSTRAP = "summary.csv", "scores.csv", "bootstrap.csv"
 
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 _TEXT, _WHOLE, _REAL = pa.string(), pa.int64(), pa.float64()
-_KINDS = dict.fromkeys(("dataset", "model", "resampling", "metric", "how", "status", "reason"), _TEXT)
-_KINDS |= dict.fromkeys(("splits", "repeat", "fold"), _WHOLE)
+_TYPES = dict.fromkeys(("dataset", "model", "resampling", "metric", "how", "status", "reason"), _TEXT)
+_TYPES |= dict.fromkeys(("splits", "repeat", "fold"), _WHOLE)
+_SCORE_COLUMNS = [field.name for field in fields(Score)]
+_ESTIMATE_COLUMNS = [field.name for field in fields(BootstrapEstimates)]
 
 
 def _schema(*names: str) -> pa.Schema:
-    return pa.schema([(name, _KINDS.get(name, _REAL)) for name in names])
+    return pa.schema([(name, _TYPES.get(name, _REAL)) for name in names])
 
 
 SCHEMAS = {
-    "summary.csv": _schema(*SummaryRow._fields),
-    "scores.csv": _schema("dataset", "model", "resampling", "repeat", "fold", "metric", "value"),
-    "bootstrap.csv": _schema("dataset", "model", "metric", *(f.name for f in fields(Estimates)), "reason"),
+    SUMMARY: _schema("dataset", "model", "resampling", "metric", *_SCORE_COLUMNS),
+    SCORES: _schema("dataset", "model", "resampling", "repeat", "fold", "metric", "value"),
+    BOOTSTRAP: _schema("dataset", "model", "metric", *_ESTIMATE_COLUMNS, "reason"),
 }
 
 
-def header(name: str) -> bytes:
+def table_pieces(record: DatasetRecord, scored: DatasetScores) -> Iterator[tuple[str, pa.Table]]:
+    """Yield one data set's rows of each table, a piece at a time, each with the table's name."""
+    scheme, columns_of = record.resampling["name"], attrgetter(*_SCORE_COLUMNS)
+    summary = [
+        (record.name, model, scheme, metric, *columns_of(score))
+        for model, scores in scored.summary.items()
+        for metric, score in scores.items()
+    ]
+    yield SUMMARY, _from_rows(SUMMARY, summary)
+    for model in scored.split_scores:
+        yield SCORES, _scores_piece(record, model, scored)
+    if record.change and record.change.changes_training_rows:
+        return  # the stored training rows are not those that the models saw
+    estimates = [
+        (record.name, model, scores.name, *astuple(scores.estimates), _estimates_reason(scores))
+        for model, of_model in scored.split_scores.items()
+        for scores in of_model
+        if scores.estimates
+    ]
+    if estimates:
+        yield BOOTSTRAP, _from_rows(BOOTSTRAP, estimates)
+
+
+def to_frame(name: str, pieces: Iterable[pa.Table]) -> pd.DataFrame:
+    """Join the pieces of the table `name`."""
+    return pa.concat_tables([SCHEMAS[name].empty_table(), *pieces]).to_pandas(use_threads=False)
+
+
+def index_summary(summary: pd.DataFrame) -> ScoreLookup:
+    """Return the rows of a summary by data set, model and metric."""
+    keys, columns = (
+        zip(*(summary[name].tolist() for name in names), strict=True)
+        for names in (("dataset", "model", "metric"), _SCORE_COLUMNS)
+    )
+    return ScoreLookup({key: Score(*values) for key, values in zip(keys, columns, strict=True)})
+
+
+def csv_header(name: str) -> bytes:
+    """Return the first line of the table `name`."""
     return ",".join(SCHEMAS[name].names).encode() + b"\n"
 
 
-def csv_chunks(scored: Scored) -> Iterator[tuple[str, bytes]]:
-    """One data set's lines in each table, a piece at a time, each with the table's name."""
-    yield "summary.csv", _row_lines(scored.summary)
-    for model in scored.measured:
-        yield "scores.csv", _lines(_scores(scored, model))
-    if rows := scored.bootstrap_rows():
-        yield "bootstrap.csv", _row_lines(rows)
+def csv_lines(name: str, piece: pa.Table) -> bytes:
+    """Return a piece of the table `name` as CSV, with no text that a spreadsheet would run."""
+    piece = _map_text(piece, to_cell)
+    if name != SCORES:  # the tables that people open are quoted cell by cell, which Arrow cannot do
+        rows = zip(*(column.to_pylist() for column in piece.columns), strict=True)
+        return "".join(",".join(map(_csv_field, row)) + "\n" for row in rows).encode()
+    try:
+        return _write_csv(piece, "none")
+    except pa.ArrowInvalid:  # Arrow quotes all text or none, so only a piece that needs quotes gets them
+        return _write_csv(piece, "needed")
 
 
 def parse_csv(name: str, content: bytes) -> pd.DataFrame:
+    """Return the table `name` from its file's content."""
     schema = SCHEMAS[name]
     table = csv.read_csv(
         pa.BufferReader(content),
@@ -54,52 +104,55 @@ def parse_csv(name: str, content: bytes) -> pd.DataFrame:
         csv.ParseOptions(newlines_in_values=True),
         csv.ConvertOptions(column_types=schema, null_values=[""], include_columns=schema.names),
     )
-    columns = [_unescaped(column) if column.type == _TEXT else column for column in table.columns]
-    return pa.table(columns, schema=schema).to_pandas(use_threads=False)
+    return to_frame(name, [_map_text(table, from_cell)])
 
 
-def _row_lines(rows: Sequence[tuple]) -> bytes:
-    """The tables that people open are quoted cell by cell, which Arrow cannot do."""
-    return "".join(",".join(map(_field, row)) + "\n" for row in rows).encode()
-
-
-def _field(value: str | float) -> str:
-    if not isinstance(value, str):
-        return "" if math.isnan(value) else str(value)
-    cell = to_cell(value)
-    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
-
-
-def _scores(scored: Scored, model: str) -> pa.Table:
-    design, measured = scored.design, [one for one in scored.measured[model] if one.label is None]
-    splits, metrics = len(design.outer), len(measured)
+def _from_rows(name: str, rows: Sequence[tuple]) -> pa.Table:
+    schema = SCHEMAS[name]
     columns = [
-        *(pa.repeat(to_cell(text), splits * metrics) for text in (design.record.name, model, design.scheme)),
+        pa.array([row[i] for row in rows], field.type, from_pandas=True) for i, field in enumerate(schema)
+    ]
+    return pa.table(columns, schema=schema)
+
+
+def _scores_piece(record: DatasetRecord, model: str, scored: DatasetScores) -> pa.Table:
+    design, whole = scored.design, [scores for scores in scored.split_scores[model] if scores.label is None]
+    splits, metrics = len(design.outer), len(whole)
+    columns = [
+        *(pa.repeat(text, splits * metrics) for text in (record.name, model, record.resampling["name"])),
         np.repeat(design.repeat, metrics),
         np.repeat(design.fold, metrics),
-        pa.array([to_cell(one.name) for one in measured]).take(np.tile(np.arange(metrics), splits)),
-        pa.array(np.column_stack([one.splits for one in measured]).ravel(), from_pandas=True),
+        pa.array([scores.name for scores in whole]).take(np.tile(np.arange(metrics), splits)),
+        pa.array(np.column_stack([scores.splits for scores in whole]).ravel(), from_pandas=True),
     ]
-    return pa.table(columns, schema=SCHEMAS["scores.csv"])
+    return pa.table(columns, schema=SCHEMAS[SCORES])
 
 
-def _lines(table: pa.Table) -> bytes:
-    """Arrow quotes all text or none, so quotes appear only in a piece that has a cell in need of them."""
-    try:
-        return _write(table, "none")
-    except pa.ArrowInvalid:
-        return _write(table, "needed")
+def _estimates_reason(scores: SplitScores) -> str:
+    if scores.problem or scores.metric.loss:
+        return one_line(scores.problem)
+    return f"{scores.name} {NO_PLUS_FORM}"
 
 
-def _write(table: pa.Table, quoting: str) -> bytes:
+def _csv_field(value: str | float | None) -> str:
+    if isinstance(value, str):
+        return '"' + value.replace('"', '""') + '"' if _NEEDS_QUOTES.search(value) else value
+    return "" if value is None or math.isnan(value) else str(value)
+
+
+def _write_csv(table: pa.Table, quoting: str) -> bytes:
     sink = pa.BufferOutputStream()
     csv.write_csv(table, sink, csv.WriteOptions(include_header=False, quoting_style=quoting))
     return sink.getvalue().to_pybytes()
 
 
-def _unescaped(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    cells = column.unique().to_pylist()
-    if all(from_cell(cell) == cell for cell in cells):
-        return column
-    coded = column.combine_chunks().dictionary_encode()
-    return pa.array([from_cell(cell) for cell in coded.dictionary.to_pylist()], _TEXT).take(coded.indices)
+def _map_text(table: pa.Table, convert: Callable[[str], str]) -> pa.Table:
+    """Apply `convert` to every text, once for each distinct one."""
+
+    def converted(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+        if column.type != _TEXT or all(convert(text) == text for text in column.unique().to_pylist()):
+            return column
+        coded = column.combine_chunks().dictionary_encode()
+        return pa.array(map(convert, coded.dictionary.to_pylist()), _TEXT).take(coded.indices)
+
+    return pa.table(list(map(converted, table.columns)), schema=table.schema)

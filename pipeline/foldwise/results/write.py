@@ -1,4 +1,4 @@
-"""Scoring a study's outcomes and writing them as a results folder."""
+"""Scoring a study's fits and writing them as a results folder."""
 
 from __future__ import annotations
 
@@ -7,53 +7,64 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from foldwise.data.dataset import RowData
 from foldwise.errors import InputError
-from foldwise.metrics.catalog import METRICS, Metric
+from foldwise.metrics.catalog import METRICS
+from foldwise.metrics.metric import Metric
+from foldwise.predictions import FitResult
 from foldwise.resampling.split import Split
-from foldwise.results import layout, tables
-from foldwise.results.cells import Cell, Design, cell_from_outcomes
-from foldwise.results.manifest import FORMAT, encode_manifest
-from foldwise.results.records import DatasetRecord, ModelRecord, Outcome, Settings
+from foldwise.results import parquet, tables
+from foldwise.results.records import FORMAT, DatasetRecord, ModelRecord, Settings, encode_manifest
 from foldwise.results.staging import Stage, staged
 from foldwise.results.stored import StoredResults, load_results
-from foldwise.results.summary import Scored, SummaryRow, score_dataset
+from foldwise.scoring.cell import CellResult
+from foldwise.scoring.summary import DatasetScores, applicable_metrics, score_dataset
 
 
 @dataclass(frozen=True, eq=False)
-class DatasetResults:
+class DatasetFits:
+    """All that a study has computed on one data set."""
+
     record: DatasetRecord
-    y: np.ndarray
-    groups: np.ndarray | None
+    row_data: RowData
     splits: Sequence[Split]
-    outcomes: Mapping[str, Sequence[Outcome]]  # by model: one for each split, role "all" included
+    fits: Mapping[str, Sequence[FitResult]]  # by model: one for each split, role "all" included
+
+
+class DatasetResults(DatasetFits):  # FORWARDER: use DatasetFits
+    def __init__(self, record: Any, y: Any, groups: Any, splits: Any, outcomes: Any) -> None:
+        super().__init__(record, RowData(y, groups), splits, outcomes)
+        vars(self).update(y=y, groups=groups, outcomes=outcomes)
 
 
 def write_results(
     folder: Path,
     settings: Settings,
     models: Sequence[ModelRecord],
-    datasets: Iterable[DatasetResults],
+    datasets: Iterable[DatasetFits],
     manifest: Mapping[str, Any],
     study_yaml: str,
     extra_metrics: Sequence[Metric] = (),
 ) -> StoredResults:
-    """Write a results folder, in place of any earlier results in it.
+    """Write a results folder, in place of any earlier results in it, and open it.
 
     `datasets` may be a generator: one data set is held at a time, and `manifest` is read after the last.
     """
     positions = {model.name: position for position, model in enumerate(models)}
     with staged(folder) as stage:
-        for name in ("summary.csv", "scores.csv"):
-            stage.append(name, tables.header(name))
+        for name in (tables.SUMMARY, tables.SCORES):
+            stage.append(name, tables.csv_header(name))
         entries = []
-        for position, results in enumerate(datasets):
-            scored = _score(results, settings, extra_metrics)
-            _write_tables(stage, scored)
-            cells = _write_dataset(stage, position, results, scored, positions)
-            entries.append(vars(scored.design.record) | {"cells": cells})
+        for position, dataset in enumerate(datasets):
+            record = replace(dataset.record, family=dataset.record.family or dataset.record.name)
+            scored = _score(dataset, settings, extra_metrics)
+            for name, piece in tables.table_pieces(record, scored):
+                header = b"" if name in stage else tables.csv_header(name)
+                stage.append(name, header + tables.csv_lines(name, piece))
+            cells = _write_parquet(stage, position, dataset, scored, positions)
+            entries.append(vars(record) | {"cells": cells})
         ours = {
             "settings": settings,
             "datasets": entries,
@@ -66,50 +77,48 @@ def write_results(
     return load_results(folder)
 
 
-def summarize(
-    dataset_results: DatasetResults, settings: Settings, extra_metrics: Sequence[Metric] = ()
-) -> pd.DataFrame:
-    """One data set's rows of summary.csv, without writing anything."""
-    return pd.DataFrame(_score(dataset_results, settings, extra_metrics).summary, columns=SummaryRow._fields)
+def summarize(dataset: DatasetFits, settings: Settings, extra_metrics: Sequence[Metric] = ()) -> pd.DataFrame:
+    """Return one data set's rows of summary.csv, without writing anything."""
+    pieces = tables.table_pieces(dataset.record, _score(dataset, settings, extra_metrics))
+    return tables.to_frame(tables.SUMMARY, [next(piece for name, piece in pieces if name == tables.SUMMARY)])
 
 
-def _score(results: DatasetResults, settings: Settings, extra_metrics: Sequence[Metric]) -> Scored:
-    record = replace(results.record, family=results.record.family or results.record.name)
-    design = Design(record, results.y, results.groups, results.splits)
+def _score(dataset: DatasetFits, settings: Settings, extra_metrics: Sequence[Metric]) -> DatasetScores:
     names = [metric.name for metric in extra_metrics]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"extra_metrics: two metrics are called {twice[0]!r}. Give one of them a `name`.")
+    design = dataset.record.design(dataset.row_data, dataset.splits)
+    ranking = settings.metrics.get(dataset.record.task)
+    return score_dataset(
+        design,
+        list(dataset.fits),
+        lambda model: CellResult.of(design, dataset.fits[model]),
+        applicable_metrics(design, [*METRICS.values(), *extra_metrics], ranking),
+        {},
+        settings.alpha,
+        settings.seed,
+    )
 
-    def cell_of(model: str) -> Cell:
-        return cell_from_outcomes(design, results.outcomes[model])
 
-    return score_dataset(design, results.outcomes, cell_of, [*METRICS.values(), *extra_metrics], settings, {})
-
-
-def _write_tables(stage: Stage, scored: Scored) -> None:
-    for name, lines in tables.csv_chunks(scored):
-        stage.append(name, lines if name in stage else tables.header(name) + lines)
-
-
-def _write_dataset(
-    stage: Stage, position: int, results: DatasetResults, scored: Scored, models: Mapping[str, int]
+def _write_parquet(
+    stage: Stage, position: int, dataset: DatasetFits, scored: DatasetScores, models: Mapping[str, int]
 ) -> list[dict[str, str]]:
-    """Write the Parquet files, and return the manifest's entry for each cell."""
+    """Write one data set's Parquet files, and return the manifest's entry for each of its cells."""
     design = scored.design
     files = {
-        "rows": layout.rows_table(design),
-        "splits": layout.splits_table(design.splits),
-        "fits": layout.fits_table(design, results.outcomes),
+        "rows": parquet.rows_table(design),
+        "splits": parquet.splits_table(design.splits),
+        "fits": parquet.fits_table(dataset.record.name, design.splits, dataset.fits),
     }
-    if (extra := layout.extra_table(scored.measured)).num_rows:
+    if (extra := parquet.extra_scores_table(scored)).num_rows:
         files["extra_scores"] = extra
     for kind, table in files.items():
-        stage.append(layout.dataset_file(position, kind), layout.to_bytes(table))
+        stage.append(parquet.dataset_file(position, kind), parquet.to_bytes(table))
     entries = []
-    for model, outcomes in results.outcomes.items():
-        cell = cell_from_outcomes(design, outcomes)
+    for model, fits in dataset.fits.items():
+        cell = CellResult.of(design, fits)
         entries.append({"model": model, "status": cell.status, "reason": cell.reason})
-        if cell.tested:
-            name = layout.predictions_file(position, models[model])
-            stage.append(name, layout.to_bytes(layout.predictions_table(cell)))
+        if cell.test is not None:
+            name = parquet.predictions_file(position, models[model])
+            stage.append(name, parquet.to_bytes(parquet.predictions_table(design, cell)))
     return entries

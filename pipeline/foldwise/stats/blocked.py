@@ -13,6 +13,8 @@ from foldwise.stats.studentized_range import critical_range, range_tail
 
 @dataclass(frozen=True)
 class FriedmanTest:
+    """The chi-square form of the test, and Iman and Davenport's F form."""
+
     chi2: float
     p_chi2: float
     F: float
@@ -20,7 +22,7 @@ class FriedmanTest:
 
 
 def friedman(ranks: np.ndarray) -> FriedmanTest:
-    """Friedman's test with the tie correction, and Iman and Davenport's F from it.
+    """Run Friedman's test with the tie correction, and Iman and Davenport's F from it.
 
     When everything is tied, p is 1. When all blocks agree, F is infinite and its p-value 0, which is an
     artefact of the approximation.
@@ -39,11 +41,12 @@ def friedman(ranks: np.ndarray) -> FriedmanTest:
 
 
 def critical_difference(k: int, blocks: int, alpha: float) -> float:
-    """Nemenyi's: the least difference in mean rank that is significant."""
+    """Return Nemenyi's critical difference: the least difference in mean rank that is significant."""
     return critical_range(alpha, k) * _rank_error(k, blocks)
 
 
 def nemenyi_p(rank_differences: np.ndarray, k: int, blocks: int) -> np.ndarray:
+    """Return the p-values of Nemenyi's test for those differences in mean rank, among `k` models."""
     return range_tail(np.abs(rank_differences) / _rank_error(k, blocks), k)
 
 
@@ -53,7 +56,7 @@ def _rank_error(k: int, blocks: int) -> float:
 
 @dataclass(frozen=True, eq=False)
 class TukeyTest:
-    """The additive model score = block + model."""
+    """The fit of the additive model score = block + model."""
 
     means: np.ndarray
     F: float
@@ -63,11 +66,11 @@ class TukeyTest:
     blocks: int
 
     def hsd(self, alpha: float) -> float:
-        """The least difference in mean score that is significant."""
+        """Return the least difference in mean score that is significant."""
         return critical_range(alpha, len(self.means), self.df) * self.residual_sd / self.blocks**0.5
 
     def p(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """The p-values of the pairs of columns `a` and `b`."""
+        """Return the p-values of the pairs of columns `a` and `b`."""
         gap = np.abs(differences(self.means[a], self.means[b]))
         with np.errstate(divide="ignore", invalid="ignore"):
             q = np.where(gap == 0, 0.0, gap * self.blocks**0.5 / self.residual_sd)
@@ -75,7 +78,7 @@ class TukeyTest:
 
 
 def tukey(scores: np.ndarray) -> TukeyTest:
-    """Tukey's test blocked by row. Needs two rows or more, and no missing score."""
+    """Run Tukey's test blocked by row. Needs two rows or more, and no missing score."""
     blocks, k = scores.shape
     df = (blocks - 1) * (k - 1)
     within = scores - scores.mean(axis=1, keepdims=True)

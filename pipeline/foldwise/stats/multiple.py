@@ -7,11 +7,11 @@ from itertools import islice
 
 import numpy as np
 
-MOST_GROUPS = 500
+MAX_GROUPS = 500
 
 
 def holm(p: np.ndarray) -> np.ndarray:
-    """Holm's step-down adjustment, in input order. NaN marks a test not made, and is not counted."""
+    """Return Holm's step-down adjusted p-values. NaN marks a test not made, which is not counted."""
     p = np.asarray(p, dtype=float)
     tests = int(np.count_nonzero(~np.isnan(p)))
     order = np.argsort(p, kind="stable")[:tests]
@@ -20,17 +20,17 @@ def holm(p: np.ndarray) -> np.ndarray:
     return adjusted
 
 
-def groups(separated: np.ndarray) -> list[list[int]]:
-    """The maximal sets with no separated pair, given a symmetric boolean matrix.
+def unseparated_groups(separated: np.ndarray) -> list[list[int]]:
+    """Return the maximal sets with no separated pair, given a symmetric boolean matrix.
 
-    Their number can grow exponentially. Beyond MOST_GROUPS, fewer maximal sets are returned that still
+    Their number can grow exponentially. Beyond MAX_GROUPS, fewer maximal sets are returned that still
     hold every pair that is not separated.
     """
     together = ~separated & ~np.eye(len(separated), dtype=bool)
-    friends = [int.from_bytes(np.packbits(row, bitorder="little").tobytes(), "little") for row in together]
-    found = list(islice(_maximal_cliques(friends), MOST_GROUPS + 1))
-    if len(found) > MOST_GROUPS:
-        found = _covering_cliques(friends)
+    adjacency = [int.from_bytes(np.packbits(row, bitorder="little").tobytes(), "little") for row in together]
+    found = list(islice(_maximal_cliques(adjacency), MAX_GROUPS + 1))
+    if len(found) > MAX_GROUPS:
+        found = _covering_cliques(adjacency)
     return sorted(list(_members(clique)) for clique in found if clique)
 
 
@@ -41,35 +41,35 @@ def _members(bits: int) -> Iterator[int]:
         bits ^= lowest
 
 
-def _maximal_cliques(friends: list[int]) -> Iterator[int]:
+def _maximal_cliques(adjacency: list[int]) -> Iterator[int]:
     """Bron and Kerbosch's search with a pivot, on sets held as bits."""
-    stack = [(0, (1 << len(friends)) - 1, 0)]
+    stack = [(0, (1 << len(adjacency)) - 1, 0)]
     while stack:
         clique, open_, closed = stack.pop()
         for node in _members(open_):
-            if open_ & ~friends[node] == 1 << node:  # a friend of all the others is in every clique here
-                clique, open_, closed = clique | 1 << node, open_ ^ 1 << node, closed & friends[node]
+            if open_ & ~adjacency[node] == 1 << node:  # adjacent to all, so in every clique here
+                clique, open_, closed = clique | 1 << node, open_ ^ 1 << node, closed & adjacency[node]
         if not open_:
             if not closed:
                 yield clique
             continue
-        _, pivot = max(((friends[node] & open_).bit_count(), node) for node in _members(open_ | closed))
-        for node in _members(open_ & ~friends[pivot]):
-            stack.append((clique | 1 << node, open_ & friends[node], closed & friends[node]))
+        _, pivot = max(((adjacency[node] & open_).bit_count(), node) for node in _members(open_ | closed))
+        for node in _members(open_ & ~adjacency[pivot]):
+            stack.append((clique | 1 << node, open_ & adjacency[node], closed & adjacency[node]))
             open_ ^= 1 << node
             closed |= 1 << node
 
 
-def _covering_cliques(friends: list[int]) -> list[int]:
-    uncovered = list(friends)
-    cliques = [1 << node for node, others in enumerate(friends) if not others]
-    for node in range(len(friends)):
+def _covering_cliques(adjacency: list[int]) -> list[int]:
+    uncovered = list(adjacency)
+    cliques = [1 << node for node, others in enumerate(adjacency) if not others]
+    for node in range(len(adjacency)):
         while uncovered[node]:
-            clique, open_ = 1 << node, friends[node]
+            clique, open_ = 1 << node, adjacency[node]
             while open_:
                 added = next(_members(open_ & uncovered[node] or open_))
                 clique |= 1 << added
-                open_ &= friends[added]
+                open_ &= adjacency[added]
             for member in _members(clique):
                 uncovered[member] &= ~clique
             cliques.append(clique)

@@ -9,26 +9,26 @@ ROUNDING = 1e-12
 
 
 def rounding_error(values: np.ndarray) -> np.ndarray:
-    """How far each value may be from another and still count as equal to it."""
+    """Return how far each value may be from another and still count as equal to it."""
     return ROUNDING * np.where(np.isfinite(values), np.abs(values), 0.0)
 
 
 def differences(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """`a - b`, exactly 0 where the two are equal but for rounding, or are the same infinity."""
+    """Return `a - b`, exactly 0 where the two are equal but for rounding, or are the same infinity."""
     with np.errstate(invalid="ignore"):
         raw = np.subtract(a, b)
     tied = (a == b) | (np.abs(raw) <= np.maximum(rounding_error(a), rounding_error(b)))
     return np.where(tied, 0.0, raw)
 
 
-def average_ranks(values: np.ndarray, slack: np.ndarray | None = None) -> np.ndarray:
-    """Ranks along the last axis, 1 for the least; values within `slack` share their mean rank."""
+def average_ranks(values: np.ndarray, tolerance: np.ndarray | None = None) -> np.ndarray:
+    """Return ranks along the last axis, 1 for the least; values within `tolerance` share their mean rank."""
     values = np.asarray(values, dtype=float)
-    slack = rounding_error(values) if slack is None else slack
+    tolerance = rounding_error(values) if tolerance is None else tolerance
     order = np.argsort(values, axis=-1, kind="stable")
-    ordered, slack = np.take_along_axis(values, order, -1), np.take_along_axis(slack, order, -1)
+    ordered, tolerance = np.take_along_axis(values, order, -1), np.take_along_axis(tolerance, order, -1)
     with np.errstate(invalid="ignore"):  # two infinities have the gap NaN, which is no gap
-        gap = np.diff(ordered, axis=-1) > np.maximum(slack[..., 1:], slack[..., :-1])
+        gap = np.diff(ordered, axis=-1) > np.maximum(tolerance[..., 1:], tolerance[..., :-1])
 
     size = values.shape[-1]
     place = np.arange(1, size + 1)
@@ -42,5 +42,5 @@ def average_ranks(values: np.ndarray, slack: np.ndarray | None = None) -> np.nda
 
 
 def as_gains(scores: np.ndarray, higher_is_better: bool) -> np.ndarray:
-    """Scores turned so that more is better, with -inf for a missing one."""
+    """Return scores turned so that more is better, with -inf for a missing one."""
     return np.where(np.isnan(scores), -np.inf, scores if higher_is_better else -scores)

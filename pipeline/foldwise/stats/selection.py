@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 
-def correct_winner(
+def bias_corrected_best(
     winner: int, value: float, drawn: np.ndarray, left_out: np.ndarray, alpha: float
 ) -> tuple[float, float, float]:
-    """The winner's `value` without its optimism, and the ends of an interval; NaN if nothing is defined.
+    """Return the winner's `value` without its optimism, and an interval's ends; NaN if undefined.
 
     `drawn` and `left_out` are candidates by replicates, and more is better. Each replicate chooses on the
     rows that it drew, and is scored on the others. The optimism is how far that falls short of `winner` on
@@ -28,11 +28,11 @@ def correct_winner(
 def resample_folds(
     scores: np.ndarray, repeat: np.ndarray, replicates: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray] | None:
-    """`drawn` and `left_out` from scores alone, candidates by splits; None if no repeat has two folds.
+    """Return `drawn` and `left_out` from scores of candidates by splits; None if no repeat has two folds.
 
     Each replicate draws from the folds of one repeat, because only those share no test row.
     """
-    repeats = [folds for each in np.unique(repeat) if len(folds := np.flatnonzero(repeat == each)) > 1]
+    repeats = [folds for number in np.unique(repeat) if len(folds := np.flatnonzero(repeat == number)) > 1]
     if not repeats:
         return None
     random, share = np.random.default_rng(seed), -(-replicates // len(repeats))

@@ -26,18 +26,19 @@ class Estimate:
         return 2 * special.stdtr(self.df, -t)
 
     def interval(self, alpha: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return the ends of the two-sided interval at level 1 - `alpha`."""
         half = special.stdtrit(self.df, 1 - alpha / 2) * self.se
         return self.value - half, self.value + half
 
     def widened_by(self, other: Estimate) -> Estimate:
-        """With the variance of `other` added, on Welch and Satterthwaite's degrees of freedom."""
+        """Add the variance of `other`, on Welch and Satterthwaite's degrees of freedom."""
         se = np.hypot(self.se, other.se)
         with np.errstate(divide="ignore", invalid="ignore"):
             df = se**4 / (self.se**4 / self.df + other.se**4 / other.df)
         return Estimate(self.value, se, np.where(se > 0, df, self.df))
 
     def regions(self, rope: float) -> np.ndarray:
-        """Posterior probabilities of being above `rope`, within it, and below `-rope`, on the last axis."""
+        """Return the posterior probabilities of being above, within and below ±`rope`, on the last axis."""
         with np.errstate(divide="ignore", invalid="ignore"):
             above, below = (
                 np.where(self.se == 0, side > rope, special.stdtr(self.df, (side - rope) / self.se))
@@ -47,7 +48,7 @@ class Estimate:
 
 
 def corrected_t(scores: np.ndarray, test_train_ratio: float) -> Estimate:
-    """The mean over the last axis, with Nadeau and Bengio's variance s^2 (1/J + n_test/n_train).
+    """Return the mean over the last axis, with Nadeau and Bengio's variance s^2 (1/J + n_test/n_train).
 
     NaN marks a split that does not count. With fewer than two that do, the standard error is NaN.
     """
@@ -62,7 +63,7 @@ def corrected_t(scores: np.ndarray, test_train_ratio: float) -> Estimate:
 
 
 def five_by_two_f(differences: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Alpaydin's combined F and its p-value. The last two axes are 5 repeats by 2 folds.
+    """Return Alpaydin's combined F and its p-value. The last two axes are 5 repeats by 2 folds.
 
     Both are NaN when the two folds of every repeat agree, unless all differences are 0. On small data a
     single row in each fold can do that, and an infinite F would call it certain.

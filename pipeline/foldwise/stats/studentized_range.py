@@ -12,20 +12,20 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-WIDEST_RANGE = 40.0  # its tail is below 1e-160
-VALUES_AT_ONCE = 2_000
+MAX_RANGE = 40.0  # its tail is below 1e-160
+CHUNK_SIZE = 2_000
 
 
 def range_tail(q: np.ndarray | float, k: int, df: float = np.inf) -> np.ndarray:
-    """P(Q > q) for the studentized range of `k` means, with `df` degrees of freedom."""
+    """Return P(Q > q) for the studentized range of `k` means, with `df` degrees of freedom."""
     q = np.asarray(q, dtype=float)
     distinct, position = np.unique(q, return_inverse=True)
     scales, weights = _scale_distribution(df)
     log_tail = _log_tail_of_range(k)
     tail = np.empty(len(distinct))
-    for start in range(0, len(distinct), VALUES_AT_ONCE):
-        part = slice(start, start + VALUES_AT_ONCE)
-        tail[part] = np.exp(log_tail(np.minimum(np.outer(distinct[part], scales), WIDEST_RANGE))) @ weights
+    for start in range(0, len(distinct), CHUNK_SIZE):
+        part = slice(start, start + CHUNK_SIZE)
+        tail[part] = np.exp(log_tail(np.minimum(np.outer(distinct[part], scales), MAX_RANGE))) @ weights
     tail[distinct == 0] = 1.0
     tail[distinct == np.inf] = 0.0
     return np.minimum(tail, 1.0)[position].reshape(q.shape)
@@ -33,7 +33,7 @@ def range_tail(q: np.ndarray | float, k: int, df: float = np.inf) -> np.ndarray:
 
 @lru_cache(maxsize=64)
 def critical_range(alpha: float, k: int, df: float = np.inf) -> float:
-    """The q that the studentized range exceeds with probability `alpha`."""
+    """Return the q that the studentized range exceeds with probability `alpha`."""
     from scipy.optimize import brentq
 
     high = 8.0
@@ -47,7 +47,7 @@ def _log_tail_of_range(k: int) -> Callable[[np.ndarray], np.ndarray]:
     """P(range > w) = k * integral of phi(z) * (Phi(z)^(k-1) - (Phi(z) - Phi(z-w))^(k-1)) dz."""
     from scipy.interpolate import CubicSpline
 
-    w = np.concatenate([np.arange(0, 10, 0.02), np.linspace(10, WIDEST_RANGE, 151)])
+    w = np.concatenate([np.arange(0, 10, 0.02), np.linspace(10, MAX_RANGE, 151)])
     step = 0.1
     z = w[:, None] / 2 + np.arange(-9, 9, step)  # a wide range most likely has its maximum near w / 2
     below = special.ndtr(z)

@@ -12,18 +12,19 @@ from sklearn.base import clone
 from foldwise.data.dataset import Dataset, Notice
 from foldwise.errors import InputError
 from foldwise.metrics.metric import Metric
-from foldwise.models.identity import digest
+from foldwise.models.fingerprint import digest
 from foldwise.models.model import Model
+from foldwise.resampling.scheme import Traits
 from foldwise.study.estimators import accepts, parameters
-from foldwise.study.labels import settings_for
+from foldwise.study.label_parameters import label_parameters
 from foldwise.study.missing_values import has_trees, imputes
 
-LARGEST_FILLED_IN = 2**27  # cells of sparse data that are made dense for an estimator that needs it: 1 GB
+MAX_DENSE_CELLS = 2**27  # cells of sparse data that are made dense for an estimator that needs it: 1 GB
 
 
 def without_costs(models: Sequence[Model]) -> tuple[list[Model], list[Notice]]:
-    """The models for a data set that has no costs, in a study where others do."""
-    by_cost = [model.name for model in models if decides_by_cost(model)]
+    """Return the models for a data set that has no costs, in a study where others do."""
+    by_cost = [model.name for model in models if model.decides_by_cost]
     plain = [
         replace(model, decision=None, key=digest([model.key, "undecided"]))
         if model.name in by_cost
@@ -37,12 +38,12 @@ def without_costs(models: Sequence[Model]) -> tuple[list[Model], list[Notice]]:
     return plain, [Notice("warning", "no_costs", message)] if by_cost else []
 
 
-def for_dataset(
-    model: Model, dataset: Dataset, metric: Metric, has_costs: bool, scheme: str
+def adapt_model(
+    model: Model, dataset: Dataset, metric: Metric, has_costs: bool, traits: Traits
 ) -> tuple[Model, list[Notice]]:
-    """`model`, checked against the data set and speaking of its classes and columns by position."""
+    """Check `model` against the data set, and make it name classes and columns by position."""
     where = f"Model {model.name!r}"
-    check_decision(model, dataset, has_costs, where)
+    _check_decision(model, dataset, has_costs, where)
     tuned_by = model.tuning_metric or metric
     if model.candidates and (tuned_by.needs == "fit" or not tuned_by.suits(dataset.task)):
         raise InputError(
@@ -50,15 +51,22 @@ def for_dataset(
         )
     adapted, notices = _adapted(model, dataset, where)
     candidates = tuple(_adapted(candidate, dataset, where)[0] for candidate in model.candidates)
-    to_keep = {"bootstrap": "copies of a row together", "time_series": "the order of time"}.get(scheme)
-    to_keep = "groups together" if dataset.groups is not None else to_keep
-    if to_keep and any(parameters(model.estimator, "cv")):
+    if (to_keep := _structure_to_keep(dataset, traits)) and any(parameters(model.estimator, "cv")):
         message = f"{where} cross-validates inside itself, where foldwise cannot keep {to_keep}. Use `tune`."
         notices.append(Notice("warning", "own_cross_validation", message))
     return adapted if candidates == model.candidates else replace(adapted, candidates=candidates), notices
 
 
-def _meets_sparse_gaps(model: Model, dataset: Dataset) -> bool:
+def _structure_to_keep(dataset: Dataset, traits: Traits) -> str:
+    """Return what a shuffled split of the training rows would break; empty if nothing."""
+    if dataset.groups is not None:
+        return "groups together"
+    if traits.with_replacement:
+        return "copies of a row together"
+    return "the order of time" if traits.time_ordered else ""
+
+
+def _meets_sparse_nan(model: Model, dataset: Dataset) -> bool:
     """scikit-learn's trees say that they take missing values, which holds for dense data only."""
     unimputed = model.preparation.impute == "none" and model.preparation.encode != "none"
     if not (unimputed and sparse.issparse(dataset.X)):
@@ -67,37 +75,33 @@ def _meets_sparse_gaps(model: Model, dataset: Dataset) -> bool:
 
 
 def _adapted(model: Model, dataset: Dataset, where: str) -> tuple[Model, list[Notice]]:
-    changes, notices = settings_for(model.estimator, dataset, where)
+    changes, notices = label_parameters(model.estimator, dataset, where)
     categorical = [
         position for position, column in enumerate(dataset.columns) if column.kind == "categorical"
     ]
     if model.preparation.encode == "ordinal" and categorical and not hasattr(model.estimator, "steps"):
         unset = parameters(model.estimator, "categorical_features")
         changes |= {path: categorical for path, value in unset if value is None or value == "from_dtype"}
-    too_large = sparse.issparse(dataset.X) and dataset.rows * len(dataset.columns) > LARGEST_FILLED_IN
+    too_large = sparse.issparse(dataset.X) and dataset.rows * len(dataset.columns) > MAX_DENSE_CELLS
     if too_large and not accepts(model.estimator, "sparse"):
-        message = f"{where} may not take sparse data, and these are too large to fill in."
+        message = f"{where} may not take sparse data, and these are too large to make dense."
         notices.append(Notice("warning", "sparse", message))
     elif sparse.issparse(dataset.X) and not accepts(model.estimator, "sparse"):
         model = replace(model, preparation=replace(model.preparation, dense=True))
-    elif _meets_sparse_gaps(model, dataset):
+    elif _meets_sparse_nan(model, dataset):
         model = replace(model, preparation=replace(model.preparation, impute="median"))
-        message = f"{where} takes no gaps in sparse data, so they are filled with the training medians."
+        message = f"{where} cannot handle missing values in sparse data, so they get the training medians."
         notices.append(Notice("note", "sparse", message))
     if changes:
         model = replace(model, estimator=clone(model.estimator).set_params(**changes))
     return model, notices
 
 
-def decides_by_cost(model: Model) -> bool:
-    return model.decision is not None and (model.decision.rule == "min_cost" or model.decision.goal == "cost")
-
-
-def check_decision(model: Model, dataset: Dataset, has_costs: bool, where: str) -> None:
+def _check_decision(model: Model, dataset: Dataset, has_costs: bool, where: str) -> None:
     decision, estimator = model.decision, model.estimator
     if decision is None:
         return
-    if decides_by_cost(model) and not has_costs:
+    if model.decides_by_cost and not has_costs:
         raise InputError(
             f"{where} decides by cost, but {dataset.name!r} has no costs. Add them, actual class first: "
             f"costs: {{{dataset.classes[-1]}: {{{dataset.classes[0]}: 10}}}}."
@@ -115,5 +119,5 @@ def check_decision(model: Model, dataset: Dataset, has_costs: bool, where: str) 
         )
     if has_probabilities and decision.threshold is not None and not 0 <= decision.threshold <= 1:
         raise InputError(
-            f"{where}: the threshold {decision.threshold:g} is no probability. Give one from 0 to 1."
+            f"{where}: the threshold {decision.threshold:g} is not a probability. Give one from 0 to 1."
         )

@@ -5,39 +5,25 @@ from __future__ import annotations
 import hashlib
 import sys
 from dataclasses import dataclass
+from typing import Any
 
-from foldwise.data.dataset import Dataset
 from foldwise.limits import Limits
 from foldwise.metrics.metric import Metric
-from foldwise.metrics.scoring import Context
-from foldwise.models.identity import CORE_LIBRARIES
-from foldwise.models.model import Model
-from foldwise.models.origin import is_user_file
-from foldwise.resampling.schemes import Resampling
-from foldwise.resampling.split import Split
-from foldwise.resampling.training import TrainingChange
-from foldwise.results.records import DatasetRecord, ModelRecord, Settings
+from foldwise.models.fingerprint import CORE_LIBRARIES
+from foldwise.models.user_code import is_user_file
+from foldwise.results.records import ModelRecord, Settings
 from foldwise.study.config import Execution
+from foldwise.study.evaluations import Evaluation
 
-
-@dataclass(frozen=True, eq=False)
-class Case:
-    """A data set as the study uses it: with its splits, and the models of its task."""
-
-    record: DatasetRecord
-    dataset: Dataset
-    resampling: Resampling
-    splits: tuple[Split, ...]
-    models: tuple[Model, ...]
-    metric: Metric
-    context: Context
-    change: TrainingChange | None = None
+Case = Evaluation  # FORWARDER
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """All that is to be fitted, and how."""
+
     settings: Settings
-    cases: tuple[Case, ...]
+    cases: tuple[Evaluation, ...]
     models: tuple[ModelRecord, ...]
     extra_metrics: tuple[Metric, ...]
     left_out: dict[str, str]  # data sets and models that were named but do not run, with the reason
@@ -51,15 +37,15 @@ class Study:
         return hashlib.sha256(self.text.encode(errors="backslashreplace")).hexdigest()
 
     @property
+    def estimators(self) -> list[Any]:
+        """The unfitted estimators of all models, and of their candidates."""
+        models = dict.fromkeys(model for evaluation in self.cases for model in evaluation.models)
+        return [estimator for model in models for estimator in model.estimators]
+
+    @property
     def packages(self) -> list[str]:
         """The installed packages that the fits depend on, by import name."""
-        estimators = [
-            one.estimator
-            for case in self.cases
-            for model in case.models
-            for one in (model, *model.candidates)
-        ]
-        parts = [part for one in estimators for part in (one, *one.get_params().values())]
+        parts = [part for whole in self.estimators for part in (whole, *whole.get_params().values())]
         names = {type(part).__module__.partition(".")[0] for part in parts} - {
             "__main__",
             *sys.stdlib_module_names,

@@ -66,7 +66,7 @@ def serve(models: Sequence[Model], rows: Rows) -> Iterator[Served]:
     for position, model in enumerate(models):
         smaller = _first(fitted, size, members, getattr(model.estimator, size))
         yield Served(
-            position, predict(smaller, prepared.asked, rows.seen, len(rows.dataset.classes)), smaller
+            position, predict(smaller, prepared.asked, rows.seen, len(rows.dataset.classes))[0], smaller
         )
 
 

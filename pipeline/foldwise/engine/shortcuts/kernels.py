@@ -32,7 +32,9 @@ def family(model: Model, split: Split, setup: Setup) -> Hashable | None:
         return None
     if not (is_positive(svm.C) and (is_positive(svm.gamma) or svm.gamma in ("scale", "auto"))):
         return None
-    train = split.train_size if setup.change is None or split.role == "inner" else setup.change.size(split)
+    train = (
+        split.train_size if setup.change is None or split.role == "inner" else setup.change.train_size(split)
+    )
     if not _fits_in_memory(train, len(split.test), setup):
         return None
     return settings_but(svm, ("C", "gamma"), _KNOWN)
@@ -75,7 +77,7 @@ def _along_c(
         if not unbounded:
             svm = clone(machines[position]).set_params(kernel="precomputed")
             with sklearn.config_context(assume_finite=True):
-                prediction = predict(svm.fit(train, y), asked, rows.seen, len(rows.dataset.classes))
+                prediction, _ = predict(svm.fit(train, y), asked, rows.seen, len(rows.dataset.classes))
             unbounded = svm.class_weight is None and np.abs(svm.dual_coef_).max(initial=0) < svm.C
         yield Served(position, prediction, size=(len(svm.support_), "support vectors"))
 

@@ -10,9 +10,9 @@ from sklearn.linear_model import LinearRegression, Ridge
 from foldwise.engine.rows import Data, Rows
 from foldwise.engine.shortcuts.shortcut import Served, Shortcut, is_dense_double, is_positive
 from foldwise.engine.work import Setup
-from foldwise.models.fitted import Prediction
 from foldwise.models.model import Model
 from foldwise.models.preparation import Preparer
+from foldwise.predictions import Predictions
 from foldwise.resampling.split import Split
 
 _KNOWN = {
@@ -52,7 +52,7 @@ def serve(models: Sequence[Model], rows: Rows) -> Iterator[Served]:
             rows.data.memo[model] = _held_out_predictions(model, rows.data)
         predictions, coefficients = rows.data.memo[model]
         if predictions is not None and np.isfinite(y_pred := predictions[rows.split.test]).all():
-            yield Served(position, Prediction(y_pred), size=(coefficients, "coefficients"))
+            yield Served(position, Predictions(y_pred), size=(coefficients, "coefficients"))
 
 
 def _held_out_predictions(model: Model, data: Data) -> tuple[np.ndarray | None, int]:

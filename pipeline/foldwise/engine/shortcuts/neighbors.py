@@ -10,8 +10,9 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, Nearest
 from foldwise.engine.rows import Rows
 from foldwise.engine.shortcuts.shortcut import Served, Shortcut, is_count, is_dense_double, settings_but
 from foldwise.engine.work import Setup
-from foldwise.models.fitted import Prediction, from_probabilities
+from foldwise.models.fitted import from_probabilities
 from foldwise.models.model import Model
+from foldwise.predictions import Predictions
 from foldwise.resampling.split import Split
 
 _SEARCH = ("algorithm", "leaf_size", "metric", "metric_params", "n_jobs", "p")
@@ -66,9 +67,9 @@ def _ambiguous(squared: np.ndarray, targets: np.ndarray, tolerance: float, sees_
     return np.append((tied & mixed[run[:, 1:]]).any(axis=0), not sees_all)
 
 
-def _vote(targets: np.ndarray, weights: np.ndarray, rows: Rows) -> Prediction:
+def _vote(targets: np.ndarray, weights: np.ndarray, rows: Rows) -> Predictions:
     if rows.seen is None:
-        return Prediction((targets * weights).sum(axis=1) / weights.sum(axis=1))
+        return Predictions((targets * weights).sum(axis=1) / weights.sum(axis=1))
     classes = len(rows.dataset.classes)
     cells = targets + classes * np.arange(len(targets))[:, None]
     votes = np.bincount(cells.ravel(), weights.ravel(), classes * len(targets)).reshape(-1, classes)

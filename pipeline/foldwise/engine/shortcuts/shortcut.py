@@ -11,8 +11,8 @@ import numpy as np
 
 from foldwise.engine.rows import Rows
 from foldwise.engine.work import Setup
-from foldwise.models.fitted import Prediction
 from foldwise.models.model import Model
+from foldwise.predictions import Predictions
 from foldwise.resampling.split import Split
 
 
@@ -21,7 +21,7 @@ class Served:
     """The prediction of the model at `position`, with the fitted `estimator` or else its `size`."""
 
     position: int
-    prediction: Prediction
+    prediction: Predictions
     estimator: Any = None
     size: tuple[float, str] = (np.nan, "")
 

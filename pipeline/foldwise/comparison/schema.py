@@ -1,0 +1,193 @@
+"""The keys of a comparison, as returned by `compare_results` and stored in comparison.json.
+
+All values are plain JSON: a number that is undefined or infinite is None. Every list of models is
+ordered best first, and every list of models that are not significantly different from the best includes
+the best itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NotRequired, TypedDict
+
+import numpy as np
+
+
+class Bayes(TypedDict):
+    """Posterior probabilities, given `rope`. "Better" follows the metric's direction."""
+
+    a_better: float
+    equivalent: float
+    b_better: float
+
+
+class DatasetPair(TypedDict):
+    """Two models on one data set. Pairs follow the study's order; with a control, `a` is the control."""
+
+    a: str
+    b: str
+    # A key of `scoring.methods.statistical_tests()`, or "none" when either model has no score or the
+    # design allows no test; what does not exist is then None.
+    test: str
+    diff: float | None  # value of a minus value of b, whatever the metric's direction
+    low: float | None  # the interval of `diff` at 1 - alpha, not adjusted for the number of pairs
+    high: float | None
+    p: float | None
+    p_holm: float | None
+    se: float | None  # the standard error behind the interval
+    winner: str | None  # the model that is significantly better by `p_holm`, if one is
+    bayes: NotRequired[Bayes]
+
+
+class OneStandardError(TypedDict):
+    """Lim's rule: the models within one standard error of the best value."""
+
+    se: float
+    threshold: float
+    models: list[str]
+
+
+class BiasCorrectedBest(TypedDict):
+    """The best of several candidates on one data set, with the optimism of choosing it taken off."""
+
+    base: str | None  # the model whose grid points were the candidates; None when all models were
+    model: str
+    candidates: int
+    value: float
+    corrected: float
+    low: float | None  # the interval of `corrected`
+    high: float | None
+
+
+class DatasetComparison(TypedDict):
+    """One data set on its own. Its pairs are in the comparison's `per_dataset`."""
+
+    verdict: str
+    test: str  # as in DatasetPair
+    test_name: str  # for people: "corrected resampled t test"; empty when there is no test
+    values: dict[str, float | None]  # in the study's order; None for a failed or undefined score
+    best: str | None  # None when no model has a score
+    not_separated_from_best: list[str]
+    better_than_best: list[str]  # those of them that the test puts ahead of it
+    groups: list[list[str]]  # of the models that have a score
+    can_reject: bool  # False when no outcome of this design could have been significant
+    one_se: OneStandardError | None
+    winners: list[BiasCorrectedBest]
+    notes: list[str]
+
+
+class Friedman(TypedDict):
+    """Friedman's test of whether all models have the same mean rank."""
+
+    chi2: float  # tie-corrected
+    p_chi2: float
+    F: float | None  # Iman-Davenport; None (infinite) when all blocks give the same order
+    p_F: float  # then 0, an artefact of the approximation
+
+
+class Nemenyi(TypedDict):
+    """Nemenyi's critical difference in mean rank."""
+
+    cd: float
+    equivalent_to_best: list[str]  # mean rank within `cd` of the best mean rank
+
+
+class Tukey(TypedDict):
+    """Tukey's test. The numbers are None, and the containers empty, if `reason` says why there is none."""
+
+    F: float | None
+    p_F: float | None
+    hsd: float | None
+    blocks: int  # those on which every model has a score
+    means: dict[str, float]  # over those blocks, best first
+    equivalent_to_best: list[str]  # mean within `hsd` of the best mean
+    reason: str
+
+
+class Pair(TypedDict):
+    """Two models over the blocks. Wins are those of `a`; with a control, `a` is the control."""
+
+    a: str
+    b: str
+    wins: int
+    ties: int
+    losses: int
+    p_wilcoxon: float
+    p_wilcoxon_holm: float
+    p_nemenyi: float
+    p_tukey: float | None
+    # The standard error of the mean difference, over the blocks where both have a score. None if each
+    # block has its own scale. The tests are on ranks, and do not use it.
+    se: float | None
+    winner: str | None  # the model that is significantly better by `p_wilcoxon_holm`, if one is
+    bayes: NotRequired[Bayes]
+
+
+class PaperStyle(TypedDict):
+    """Lim, Loh and Shih's analyses with every noisy copy as a block of its own. Always show `label`."""
+
+    label: str  # says that these figures overstate significance
+    blocks: int
+    mean_ranks: dict[str, float]
+    friedman: Friedman
+    nemenyi: Nemenyi
+    tukey: Tukey
+
+
+class FailedCell(TypedDict):
+    """A model without a score on a data set."""
+
+    dataset: str
+    model: str
+
+
+class Comparison(TypedDict):
+    """All models on all data sets of one task."""
+
+    task: str | None  # None for a table made elsewhere whose metric is not known
+    metric: str
+    higher_is_better: bool
+    alpha: float
+    control: str | None
+    rope: float | None
+    verdict: str  # one plain sentence
+    notes: list[str]  # sentences to show below the verdict
+    test: str  # behind the verdict: "wilcoxon" over several blocks, else as in DatasetPair
+    test_name: str
+    models: list[str]  # all of them, those without a score last
+    best: str | None  # None when no model has a score
+    not_separated_from_best: list[str]
+    better_than_best: list[str]  # those of them that the test puts ahead of it
+    groups: list[list[str]]  # largest sets with no separated pair; they need not be runs of `models`
+    can_reject: bool
+    failed: list[FailedCell]  # cells without a score
+    blocks: dict[str, list[str]]  # the data sets of each block: a data set and its noisy copies
+    per_dataset: dict[str, list[DatasetPair]]  # a list is empty for a table without folds
+    datasets: dict[str, DatasetComparison]
+
+    # With two or more models on two or more blocks. Otherwise the verdict is that of the first data set
+    # of the only block or, with one model, a description.
+    block_values: NotRequired[dict[str, dict[str, float | None]]]  # by block, then model
+    mean_ranks: NotRequired[dict[str, float]]  # best first
+    friedman: NotRequired[Friedman]
+    nemenyi: NotRequired[Nemenyi]
+    tukey: NotRequired[Tukey]
+    pairs: NotRequired[list[Pair]]
+
+    paper_style: NotRequired[PaperStyle]  # with two or more models, when any block has noisy copies
+
+
+def as_bayes(probabilities: Sequence[float]) -> Bayes:
+    """Name the probabilities that `a` is better, equivalent and worse."""
+    a_better, equivalent, b_better = map(float, probabilities)
+    return {"a_better": a_better, "equivalent": equivalent, "b_better": b_better}
+
+
+def json_numbers(values: np.ndarray) -> list[float | None]:
+    """Return `values` for strict JSON, with None for what is not finite."""
+    return np.where(np.isfinite(values), values.astype(object), None).tolist()  # type: ignore[call-overload]
+
+
+def as_rows(columns: Mapping[str, Sequence[Any]]) -> list[Any]:
+    """Return a dict for each position of the equally long `columns`."""
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -1,1 +1,0 @@
-from foldwise.engine.dask import DaskExecutor as DaskExecutor  # FORWARDER

@@ -1,0 +1,45 @@
+"""The resampling schemes. Each module here registers its own, so a new one needs no other edit."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from collections.abc import Mapping
+from typing import Any
+
+from foldwise.errors import InputError, check_choice
+from foldwise.resampling.scheme import SCHEMES, Scheme
+from foldwise.resampling.split_tests import SplitTest
+from foldwise.validation import validate
+
+__all__ = ["DEFAULT_SCHEME", "SCHEMES", "parse_resampling", "split_tests"]
+
+DEFAULT_SCHEME = "auto"
+
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")
+
+
+def parse_resampling(given: str | Mapping[str, Any], where: str) -> Scheme:
+    """Return the scheme that a name, or a mapping of `name` and settings, stands for.
+
+    A setting that is None keeps its default.
+    """
+    if not isinstance(given, str | Mapping):
+        raise InputError(
+            f"{where} is {given!r}. Name one scheme, such as kfold, or write {{name: kfold, folds: 5}}."
+        )
+    settings = {"name": given} if isinstance(given, str) else dict(given)
+    name = settings.pop("name", DEFAULT_SCHEME)
+    check_choice(name, SCHEMES, where)
+    scheme = SCHEMES[name]
+    for key in settings:
+        if key not in scheme.model_fields:
+            raise InputError(f"{where}: {name} has no setting {key!r}. {scheme.unknown_key_hint(key)}")
+    return validate(scheme, {key: value for key, value in settings.items() if value is not None}, where)
+
+
+def split_tests() -> dict[str, SplitTest]:
+    """Return the test of every scheme, by the test's name."""
+    tests = (scheme.model_construct().traits.test for scheme in SCHEMES.values())
+    return {test.name: test for test in tests if test}

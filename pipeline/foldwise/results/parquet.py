@@ -1,0 +1,228 @@
+"""The Parquet files of format 1: their names, and their columns in both directions.
+
+Files are named by position in the manifest, so no name that a user chose ever becomes a path.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, fields, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from foldwise.data.dataset import RowData
+from foldwise.metrics.metric import Metric
+from foldwise.predictions import FIT_MEASURES, FitResult, Predictions, ScoreKind
+from foldwise.resampling.split import Split
+from foldwise.results.records import to_json_types
+from foldwise.scoring.bootstrap_estimates import BootstrapEstimates
+from foldwise.scoring.cell import CellResult, SplitScores, one_line
+from foldwise.scoring.design import Design
+from foldwise.scoring.summary import DatasetScores
+
+_TEXT, _REAL, _ROW = pa.string(), pa.float64(), pa.int32()
+_PARTS = {"test": "test", "train": "train", "all": "apparent"}  # in a file; in a CellResult and a Design
+_ROW_COLUMNS = {field.name: field.name for field in fields(RowData)} | {"groups": "group"}
+_SCORE_KINDS: tuple[ScoreKind, ...] = ("proba", "decision")
+
+FITS = pa.schema(
+    {"dataset": _TEXT, "model": _TEXT, "repeat": pa.int64(), "fold": pa.int64(), "role": _TEXT}
+    | {"status": _TEXT, "reason": _TEXT, "alone": pa.bool_()}
+    | dict.fromkeys(FIT_MEASURES, _REAL)
+    | {"size_unit": _TEXT, "chosen": _TEXT, "warnings": pa.list_(_TEXT)}
+)
+_EXTRA = pa.schema(
+    {"model": _TEXT, "metric": _TEXT, "reason": _TEXT}
+    | dict.fromkeys(("splits", "repeats", "estimates"), pa.list_(_REAL))
+    | {"se": _REAL}
+)
+
+
+def dataset_file(position: int, kind: str) -> str:
+    """Return the name of a data set's file. `kind` is rows, splits, fits or extra_scores."""
+    return f"datasets/{position}/{kind}.parquet"
+
+
+def predictions_file(dataset: int, model: int) -> str:
+    """Return the name of a cell's predictions."""
+    return f"datasets/{dataset}/predictions-{model}.parquet"
+
+
+def to_bytes(table: pa.Table) -> bytes:
+    """Return `table` as a Parquet file."""
+    sink = pa.BufferOutputStream()
+    # Row numbers mostly rise in small steps, so their differences take next to no space.
+    deltas = [name for name in table.column_names if table[name].type == _ROW]
+    deltas += [
+        f"{name}.list.element" for name in table.column_names if table[name].type == pa.large_list(_ROW)
+    ]
+    pq.write_table(
+        table,
+        sink,
+        compression="zstd",
+        use_dictionary=[name for name in table.column_names if table[name].type == _TEXT],
+        column_encoding=dict.fromkeys(deltas, "DELTA_BINARY_PACKED"),
+        write_statistics=False,
+    )
+    return sink.getvalue().to_pybytes()
+
+
+def from_bytes(content: bytes) -> pa.Table:
+    """Return the table in a Parquet file."""
+    return pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
+
+
+def rows_table(design: Design) -> pa.Table:
+    """Return rows.parquet: a column for each field of the row data."""
+    arrays = design.row_data.arrays()
+    arrays = {name: array.astype(np.int64) if _is_whole(array) else array for name, array in arrays.items()}
+    arrays["y"] = arrays["y"].astype(np.int32 if design.context.classes else float)
+    return pa.table({_ROW_COLUMNS[name]: array for name, array in arrays.items()})
+
+
+def read_rows(table: pa.Table) -> RowData:
+    """Invert `rows_table`."""
+    stored = {name: column for name, column in _ROW_COLUMNS.items() if column in table.column_names}
+    return RowData(**{name: _to_numpy(table[column]) for name, column in stored.items()})
+
+
+def splits_table(splits: Sequence[Split]) -> pa.Table:
+    """Return splits.parquet. Training rows are left out where they are simply all the others."""
+    trains = [
+        None if split.given_train is None else Split.of(split.rows, split.train, split.test).given_train
+        for split in splits
+    ]
+    return pa.table(
+        {
+            "repeat": pa.array([split.repeat for split in splits], pa.int64()),
+            "fold": pa.array([split.fold for split in splits], pa.int64()),
+            "role": [split.role for split in splits],
+            "test": _row_lists([split.test for split in splits]),
+            "train": _row_lists(trains),
+        }
+    )
+
+
+def read_splits(table: pa.Table, rows: int) -> list[Split]:
+    """Invert `splits_table`, for a data set of so many rows."""
+    tests, trains = _read_row_lists(table["test"], rows), _read_row_lists(table["train"], rows)
+    numbering = zip(*(table[name].to_pylist() for name in ("repeat", "fold", "role")), strict=True)
+    return [
+        Split(rows, test, train, *rest) for test, train, rest in zip(tests, trains, numbering, strict=True)
+    ]
+
+
+def predictions_table(design: Design, cell: CellResult) -> pa.Table:
+    """Return a cell's predictions, each with the split and the row that it is for."""
+    tables = []
+    for part, attribute in _PARTS.items():
+        if (predictions := getattr(cell, attribute)) is None:
+            continue
+        rows = getattr(design, attribute)
+        columns = {
+            "part": pa.repeat(part, len(predictions)),
+            "split": rows.split.astype(np.int32),
+            "row": rows.row.astype(np.int32),
+            "y_pred": predictions.y_pred.astype(np.int32 if design.context.classes else float),
+        }
+        if predictions.y_score is not None:
+            for position, scores in enumerate(predictions.y_score.T):
+                columns[f"{predictions.score_kind}_{position}"] = scores
+        tables.append(pa.table(columns))
+    return pa.concat_tables(tables, promote_options="default")
+
+
+def read_predictions(table: pa.Table, design: Design, cell: CellResult) -> CellResult:
+    """Return `cell` with the predictions of `predictions_table`."""
+    kind: ScoreKind = next((kind for kind in _SCORE_KINDS if f"{kind}_0" in table.column_names), "")
+    found: dict[str, Any] = {}
+    start = 0
+    for run in table["part"].value_counts().to_pylist():  # each part is one run of rows
+        attribute, part = _PARTS[run["values"]], table.slice(start, run["counts"])
+        start += run["counts"]
+        if not np.array_equal(part["row"].to_numpy(), getattr(design, attribute).row):
+            raise ValueError("its rows are not those of the splits")
+        found[attribute] = Predictions(_to_numpy(part["y_pred"]))
+        if kind and not part[f"{kind}_0"].null_count:
+            scores = [part[f"{kind}_{position}"].to_numpy() for position in range(design.context.classes)]
+            found[attribute] = replace(found[attribute], y_score=np.column_stack(scores), score_kind=kind)
+    return replace(cell, test=found.pop("test"), **found)
+
+
+def fits_table(dataset: str, splits: Sequence[Split], cells: Mapping[str, Sequence[FitResult]]) -> pa.Table:
+    """Return fits.parquet: a row for each model and split."""
+    fits = [fit for cell in cells.values() for fit in cell]
+    columns: dict[str, list[Any]] = {
+        "dataset": [dataset] * len(fits),
+        "model": [model for model, cell in cells.items() for _ in cell],
+        "reason": [fit.reason and one_line(fit.reason) for fit in fits],
+        "chosen": [json.dumps(to_json_types(fit.chosen)) if fit.chosen else "{}" for fit in fits],
+        "warnings": [[one_line(warning) for warning in fit.warnings] for fit in fits],
+    }
+    for name in ("repeat", "fold", "role"):
+        columns[name] = [getattr(split, name) for split in splits] * len(cells)
+    for name in ("status", "alone", "size_unit", *FIT_MEASURES):
+        columns[name] = [getattr(fit, name) for fit in fits]
+    return pa.table(columns, schema=FITS)
+
+
+def extra_scores_table(scored: DatasetScores) -> pa.Table:
+    """Return the scores of the extra metrics, stored whole because a reader cannot compute them again."""
+    rows = [
+        {
+            "model": model,
+            "metric": scores.name,
+            "reason": one_line(scores.problem),
+            "splits": scores.splits,
+            "repeats": scores.repeats,
+            "estimates": scores.estimates and astuple(scores.estimates),
+            "se": scored.standard_errors[model, scores.name],
+        }
+        for model, of_model in scored.split_scores.items()
+        for scores in of_model
+        if scores.metric.source
+    ]
+    return pa.Table.from_pylist(rows, schema=_EXTRA)
+
+
+def read_extra_scores(table: pa.Table, metrics: Mapping[str, Metric]) -> dict[str, dict[str, SplitScores]]:
+    """Return the scores of `extra_scores_table`, by model and metric."""
+    found: dict[str, dict[str, SplitScores]] = {}
+    for row in table.to_pylist():
+        found.setdefault(row["model"], {})[row["metric"]] = SplitScores(
+            metrics[row["metric"]],
+            np.array(row["splits"], dtype=float),
+            np.array(row["repeats"], dtype=float),
+            row["estimates"] and BootstrapEstimates(*row["estimates"]),
+            row["reason"],
+        )
+    return found
+
+
+def _row_lists(parts: Sequence[np.ndarray | None]) -> pa.Array:
+    offsets = np.cumsum([0, *(0 if part is None else len(part) for part in parts)])
+    present = [part for part in parts if part is not None]
+    values = np.concatenate([np.empty(0, np.int32), *present], dtype=np.int32)
+    return pa.LargeListArray.from_arrays(offsets, values, mask=pa.array([part is None for part in parts]))
+
+
+def _read_row_lists(column: pa.ChunkedArray, rows: int) -> list[Any]:
+    lists = column.combine_chunks()
+    values, offsets = _to_numpy(lists.values), lists.offsets.to_pylist()
+    if len(values) and not 0 <= values.min() <= values.max() < rows:
+        raise ValueError("a split names a row that the data set lacks")
+    absent = lists.is_null().to_pylist()
+    return [None if absent[i] else values[offsets[i] : offsets[i + 1]] for i in range(len(lists))]
+
+
+def _is_whole(array: np.ndarray) -> bool:
+    return array.dtype.kind in "iu"
+
+
+def _to_numpy(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    values = column.to_numpy()
+    return values.astype(np.intp) if _is_whole(values) else values

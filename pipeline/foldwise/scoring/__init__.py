@@ -1,0 +1,1 @@
+"""From predictions to scores, intervals and paired tests, for tuning, results and comparisons alike."""

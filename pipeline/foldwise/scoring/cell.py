@@ -1,0 +1,163 @@
+"""A cell is one model on one data set. This joins its fits, and scores them on each split and repeat."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from foldwise.formatting import count, printable, redact
+from foldwise.metrics.batch import Batch
+from foldwise.metrics.metric import Metric, per_class_name
+from foldwise.metrics.subsets import Subsets
+from foldwise.predictions import FIT_MEASURES, FitResult, Predictions, common_score_kind
+from foldwise.scoring.bootstrap_estimates import BootstrapEstimates, Replicates
+from foldwise.scoring.design import Design, StackedRows
+
+
+@dataclass(frozen=True, eq=False)
+class CellResult:
+    """The fits of one cell. Predictions are stacked as the design's rows of the same name are."""
+
+    status: str = "ok"
+    reason: str = ""
+    test: Predictions | None = None  # None if the cell failed, or its variant keeps no predictions
+    train: Predictions | None = None  # under the bootstrap: each replicate's training rows
+    apparent: Predictions | None = None  # under the bootstrap: the fit on all rows
+    measures: Mapping[str, np.ndarray] = field(default_factory=dict)  # FIT_MEASURES, for each outer split
+    shared: int = 0  # how many of the outer fits shared work with others
+
+    @classmethod
+    def of(cls, design: Design, fits: Sequence[FitResult]) -> CellResult:
+        """Join `fits`, one for each of the design's splits. One failed fit fails the cell."""
+        if failures := [fit for fit in fits if fit.status != "ok"]:
+            return _failed(failures, len(fits))
+        pairs = list(zip(design.splits, fits, strict=True))
+        outer = [fit for split, fit in pairs if split.role != "all"]
+        measures = {name: np.array([getattr(fit, name) for fit in outer], float) for name in FIT_MEASURES}
+        shared = sum(not fit.alone for fit in outer)
+        if not design.keeps_predictions:
+            return cls(measures=measures, shared=shared)
+        kind = common_score_kind([fit.test for fit in fits if fit.test is not None])
+
+        def stacked(parts: Sequence[Predictions | None]) -> Predictions | None:
+            present = [part for part in parts if part is not None]
+            return Predictions.concatenate(present, kind) if present and len(present) == len(parts) else None
+
+        test = stacked([fit.test for fit in outer])
+        if test is None or test.y_pred.shape != design.test.row.shape:
+            raise ValueError(f"the fits do not hold one prediction for each of {len(design.test.row)} rows")
+        train = stacked([fit.train for fit in outer])
+        apparent = stacked([fit.test for split, fit in pairs if split.role == "all"])
+        return cls("ok", "", test, train, apparent, measures, shared)
+
+
+def _failed(failures: Sequence[FitResult], fits: int) -> CellResult:
+    first = next((fit for fit in failures if fit.status == "failed"), failures[0])
+    causes = len({fit.reason for fit in failures})
+    others = f", with {count(causes - 1, 'other cause')}" if causes > 1 else ""
+    reason = f"{one_line(first.reason)} ({len(failures):,} of {count(fits, 'fit')}{others})"
+    return CellResult(first.status, reason)
+
+
+def one_line(message: str) -> str:
+    """Return a message from somebody else's code without line breaks, secrets or invalid bytes."""
+    return printable(redact(" ".join(message.split()))).encode(errors="backslashreplace").decode()
+
+
+@dataclass(frozen=True, eq=False)
+class SplitScores:
+    """One metric in one cell, before `aggregate` chooses its one value."""
+
+    metric: Metric
+    splits: np.ndarray  # the score of each outer split
+    repeats: np.ndarray  # the score of each repeat's predictions together
+    estimates: BootstrapEstimates | None = None
+    problem: str = ""  # what kept scores from being computed, as opposed to their being undefined
+    label: str | None = None  # the class, in a per-class value
+    partner_undefined: bool = False  # a split leaves the metric's `pooled_with` undefined
+
+    @property
+    def name(self) -> str:
+        return self.metric.name if self.label is None else per_class_name(self.metric.name, self.label)
+
+
+class CellScorer:
+    """Scores one cell. Its metrics share the counts and sorts of the predictions."""
+
+    def __init__(self, design: Design, cell: CellResult) -> None:
+        self._design, self._cell = design, cell
+
+    def score_all(self, metrics: Iterable[Metric], stored: Mapping[str, SplitScores]) -> list[SplitScores]:
+        """Score `metrics`, each followed by its per-class values if no class is the positive one.
+
+        `stored` has the scores of extra metrics whose code is not available.
+        """
+        found, context = [], self._design.context
+        for metric in metrics:
+            scores = stored.get(metric.name) or self.score(metric)
+            found.append(scores)
+            if metric.of_classes and context.positive is None and not scores.problem:
+                found += [
+                    self.score(metric.for_class(position), label)
+                    for position, label in enumerate(context.class_names)
+                ]
+        return found
+
+    def score(self, metric: Metric, label: str | None = None) -> SplitScores:
+        """Score one metric on each split and each repeat, and under the bootstrap estimate it."""
+        if metric.needs == "fit":
+            return self._measure(metric)
+        splits, problem = metric.score_with_reason(self._by_split)
+        repeats = splits
+        if self._by_repeat is not self._by_split:
+            repeats, pooled_problem = metric.score_with_reason(self._by_repeat)
+            problem = pooled_problem or problem
+        estimates = None
+        if self._design.traits.with_replacement and not metric.is_count:
+            estimates = BootstrapEstimates() if problem else self._replicates.estimate(metric, splits)
+        partner = metric.pooled_with
+        partner_undefined = partner is not None and bool(np.isnan(partner.score(self._by_split)).any())
+        return SplitScores(metric, splits, repeats, estimates, problem, label, partner_undefined)
+
+    def _measure(self, metric: Metric) -> SplitScores:
+        values, shared = self._cell.measures[metric.name], self._cell.shared
+        missing = int(np.isnan(values).sum())
+        problem = ""
+        if missing and shared and metric.is_time:
+            problem = (
+                f"{shared:,} of {len(values):,} fits shared work with others and have no time of their own; "
+                "use share=false to time each fit alone"
+            )
+        elif missing:
+            problem = f"not known for {missing:,} of this model's {len(values):,} fits"
+        return SplitScores(metric, values, np.array([np.nan]), problem=problem)
+
+    def _batch(self, rows: StackedRows, predictions: Predictions | None, subsets: Subsets) -> Batch:
+        assert predictions is not None
+        return Batch(rows.data, predictions, self._design.context, subsets)
+
+    @cached_property
+    def _by_split(self) -> Batch:
+        design = self._design
+        return self._batch(design.test, self._cell.test, Subsets(design.test.split, len(design.outer)))
+
+    @cached_property
+    def _by_repeat(self) -> Batch:
+        design = self._design
+        if design.repeats == len(design.outer):
+            return self._by_split
+        _, repeat = np.unique(design.repeat, return_inverse=True)
+        return self._batch(design.test, self._cell.test, Subsets(repeat[design.test.split], design.repeats))
+
+    @cached_property
+    def _replicates(self) -> Replicates:
+        design, cell = self._design, self._cell
+        train = apparent = None
+        if cell.train is not None:
+            train = self._batch(design.train, cell.train, Subsets(design.train.split, len(design.outer)))
+        if cell.apparent is not None:
+            apparent = Batch.whole(design.apparent.data, cell.apparent, design.context)
+        return Replicates(self._by_split, design.test.row, train, apparent)

@@ -1,0 +1,133 @@
+"""What the statistical methods take and give, and the arithmetic that they share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from foldwise.metrics.metric import Metric
+from foldwise.predictions import Predictions
+from foldwise.resampling.split_tests import CORRECTED_T, SplitDependence, SplitTest, StatisticalTest
+from foldwise.scoring.aggregate import POOLED
+from foldwise.scoring.design import Design
+from foldwise.stats.proportions import paired_shares
+from foldwise.stats.ranks import differences
+from foldwise.stats.student import Estimate
+
+CHUNK_SIZE = 2_000_000  # numbers held at once when all pairs of many models are compared
+NO_TEST = StatisticalTest("none", "", "")
+
+
+@dataclass(frozen=True, eq=False)
+class MetricScores:
+    """One metric for one or more models on one data set."""
+
+    design: Design
+    metric: Metric
+    how: str  # as in `Score`
+    values: np.ndarray  # NaN for a model without a score
+    by_split: np.ndarray  # models by outer splits
+    predictions_of: Callable[[int], Predictions]  # called only for models with a score, when needed
+    seed: int
+    # Each model's stored standard error, for an extra metric whose code is not available.
+    stored_errors: Callable[[], np.ndarray] | None = None
+
+    @property
+    def scored(self) -> list[int]:
+        """The positions of the models that have a score."""
+        return np.flatnonzero(~np.isnan(self.values)).tolist()
+
+    @property
+    def varies_over_splits(self) -> bool:
+        """Whether uncertainty shows between splits. If not, it must come from the test rows."""
+        return len(self.design.outer) > 1 and self.how != POOLED
+
+    def for_each_model(self, compute: Callable[[Predictions], np.ndarray], filler: float) -> np.ndarray:
+        """Return `compute` of each model's predictions, as rows. One model's are read at a time."""
+        found = {model: compute(self.predictions_of(model)) for model in self.scored}
+        blank = np.full(len(next(iter(found.values()))), filler)
+        return np.array([found.get(model, blank) for model in range(len(self.values))])
+
+
+class Interval(NamedTuple):
+    """A confidence interval with the standard error behind it, or the reason why there is none."""
+
+    low: float = np.nan
+    high: float = np.nan
+    se: float = np.nan
+    reason: str = ""
+
+
+class Pairs(NamedTuple):
+    """The positions of the two models of each pair."""
+
+    a: np.ndarray
+    b: np.ndarray
+
+    def differences(self, values: np.ndarray) -> np.ndarray:
+        """Return a's value minus b's, for each pair."""
+        return differences(values[self.a], values[self.b])
+
+    def differences_in_chunks(self, scores: np.ndarray) -> Iterator[np.ndarray]:
+        """Yield the differences of the rows of `scores`, for some pairs at a time."""
+        step = max(1, CHUNK_SIZE // scores.shape[1])
+        for start in range(0, len(self.a), step):
+            yield Pairs(self.a[start : start + step], self.b[start : start + step]).differences(scores)
+
+
+@dataclass(frozen=True, eq=False)
+class PairTests:
+    """One test on one data set, with a value for each pair of models; NaN where it was not made."""
+
+    test: StatisticalTest
+    diff: np.ndarray
+    p: np.ndarray
+    estimate: Estimate  # of `diff`, for its interval and its posterior
+    min_p: float = 0.0  # the least that the design could have given
+    max_diff: float = np.inf  # the bound on the size of a difference
+
+    @classmethod
+    def of(cls, test: StatisticalTest, estimate: Estimate) -> PairTests:
+        """Return the tests of whether each estimated difference is zero."""
+        return cls(test, estimate.value, estimate.p, estimate)
+
+    @classmethod
+    def untested(cls, values: np.ndarray, pairs: Pairs) -> PairTests:
+        """Return the differences of `values`, with no test of them."""
+        diff = pairs.differences(values)
+        unknown = np.full(len(diff), np.nan)
+        return cls(NO_TEST, diff, unknown, Estimate(diff, unknown))
+
+    def within_range(self, span: float, units: int) -> PairTests:
+        """Adjust for a metric whose range is `span` wide, measured on so many independent units.
+
+        A difference that happens not to vary would have p = 0. It gets the standard error that it would
+        have if as few units as possible had caused it.
+        """
+        constant = (self.estimate.se == 0) & (self.diff != 0)
+        differing = np.minimum(np.abs(self.diff) / span, 1) * units
+        least = paired_shares(differing, np.zeros(1), units).se * span
+        estimate = replace(self.estimate, se=np.where(constant, least, self.estimate.se))
+        p = np.where(constant, estimate.p, self.p)
+        return replace(self, estimate=estimate, p=p, max_diff=min(self.max_diff, span))
+
+
+def compare_over_splits(
+    test: SplitTest, scores: np.ndarray, dependence: SplitDependence, pairs: Pairs
+) -> PairTests:
+    """Test all `pairs` by their `scores`, models by splits. A model without a score is NaN throughout."""
+    if not test.applies(scores[~np.isnan(scores).all(axis=1)], dependence):
+        test = CORRECTED_T
+    tied = pairs.differences(test.estimate(scores, dependence).value) == 0
+    chunks, start = [], 0
+    for chunk in pairs.differences_in_chunks(scores):
+        estimate = test.estimate(chunk, dependence)
+        estimate = replace(estimate, value=np.where(tied[start : start + len(chunk)], 0.0, estimate.value))
+        df = np.broadcast_to(estimate.df, len(chunk))
+        chunks.append([estimate.value, estimate.se, df, test.p_values(chunk, estimate)])
+        start += len(chunk)
+    diff, se, df, p = np.concatenate(chunks, axis=1)
+    return PairTests(test, diff, p, Estimate(diff, se, df))

@@ -1,0 +1,285 @@
+"""The one table of statistical methods. The first that applies gives the interval and the paired test."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from foldwise.references import DELONG_1988, DIETTERICH_1998
+from foldwise.resampling.schemes import split_tests
+from foldwise.resampling.schemes.bootstrap import uses_training_error
+from foldwise.resampling.split_tests import StatisticalTest
+from foldwise.scoring.inference import (
+    CHUNK_SIZE,
+    Interval,
+    MetricScores,
+    Pairs,
+    PairTests,
+    compare_over_splits,
+)
+from foldwise.scoring.row_bootstrap import row_bootstrap
+from foldwise.stats.curves import delong
+from foldwise.stats.proportions import binomial_error, mcnemar, paired_shares, wilson
+from foldwise.stats.ranks import differences
+from foldwise.stats.student import Estimate
+
+NO_SPREAD = "the score does not vary, so its uncertainty cannot be measured"
+TOO_FEW = "too few splits or rows define the score"
+
+
+class Method:
+    """A way to measure the uncertainty of scores. `model` is a position in `scores.values`."""
+
+    test: StatisticalTest | None = None  # None if the scheme names it
+    caveat = ""  # a sentence to show with its tests
+
+    def applies(self, scores: MetricScores) -> bool:
+        """Return whether it suits this metric in this design."""
+        raise NotImplementedError
+
+    def estimate(self, scores: MetricScores, model: int) -> Estimate:
+        """Return one model's value with its standard error."""
+        raise NotImplementedError
+
+    def compare(self, scores: MetricScores, pairs: Pairs) -> PairTests:
+        """Test the difference of each pair."""
+        raise NotImplementedError
+
+    def interval(self, scores: MetricScores, model: int, alpha: float) -> Interval:
+        """Return the interval of `estimate`, within the metric's range and never narrower than Wilson's."""
+        estimate = self.estimate(scores, model)
+        value, se = float(estimate.value), float(estimate.se)
+        if np.isnan(se):
+            return Interval(reason=TOO_FEW)
+        low, high = (float(end) for end in estimate.interval(alpha))
+        if scores.metric.proportion:
+            rows = _rows_behind(scores, model)
+            if se == 0:  # nothing then shows that the rows of a group are more than copies
+                rows = min(rows, scores.design.units)
+            wilson_low, wilson_high = wilson(value, rows, alpha)
+            low, high = min(low, wilson_low), max(high, wilson_high)
+        elif se == 0:
+            return Interval(se=0.0, reason=NO_SPREAD)
+        floor, ceiling = scores.metric.bounds_in(scores.design.context)
+        return Interval(min(value, max(low, floor)), max(value, min(high, ceiling)), se)
+
+
+class OverSplits(Method):
+    """The scheme's own test on the scores of the splits, usually the corrected t."""
+
+    def applies(self, scores: MetricScores) -> bool:
+        return scores.varies_over_splits
+
+    def estimate(self, scores: MetricScores, model: int) -> Estimate:
+        design = scores.design
+        assert design.traits.test is not None
+        estimate = design.traits.test.estimate(scores.by_split[model], design.dependence)
+        estimate = replace(estimate, value=np.array(scores.values[model]))
+        if self._hides_sampling_of_rows(scores):
+            return estimate.widened_by(PairedBootstrap().estimate(scores, model))
+        return estimate
+
+    def compare(self, scores: MetricScores, pairs: Pairs) -> PairTests:
+        design = scores.design
+        assert design.traits.test is not None
+        by_split = np.where(np.isnan(scores.values)[:, None], np.nan, scores.by_split)
+        tests = compare_over_splits(design.traits.test, by_split, design.dependence, pairs)
+        if self._hides_sampling_of_rows(scores):
+            over_rows = PairedBootstrap().compare(scores, pairs)
+            return PairTests.of(tests.test, tests.estimate.widened_by(over_rows.estimate))
+        return tests
+
+    def _hides_sampling_of_rows(self, scores: MetricScores) -> bool:
+        return scores.design.reuses_test_set and scores.metric.needs != "fit"
+
+
+class PairedBootstrap(Method):
+    """A bootstrap of the test rows, widened for the overlap of the training sets if there are several."""
+
+    test: StatisticalTest = StatisticalTest(
+        "paired_bootstrap", "paired bootstrap", "a paired bootstrap of the test predictions"
+    )
+
+    def applies(self, scores: MetricScores) -> bool:
+        return scores.metric.computable
+
+    def estimate(self, scores: MetricScores, model: int) -> Estimate:
+        bootstrap = row_bootstrap(scores.design, scores.seed)
+        se = bootstrap.standard_error(bootstrap.scores(scores.metric, scores.predictions_of(model)))
+        widening = scores.design.variance_inflation**0.5
+        return Estimate(np.array(scores.values[model]), se * widening, bootstrap.df)
+
+    def compare(self, scores: MetricScores, pairs: Pairs) -> PairTests:
+        """p comes from the standard error, because a share of replicates is never small enough for Holm."""
+        bootstrap = row_bootstrap(scores.design, scores.seed)
+        replicates = scores.for_each_model(lambda found: bootstrap.scores(scores.metric, found), np.nan)
+        se = np.concatenate(list(map(bootstrap.standard_error, pairs.differences_in_chunks(replicates))))
+        widening = scores.design.variance_inflation**0.5
+        estimate = Estimate(pairs.differences(scores.values), se * widening, bootstrap.df)
+        return PairTests.of(PairedBootstrap.test, estimate)
+
+
+class Binomial(PairedBootstrap):
+    """Wilson's interval and McNemar's test, for a metric that counts independent rows.
+
+    Models that count different rows, as in precision, are compared by the bootstrap.
+    """
+
+    test = StatisticalTest(
+        "mcnemar", "exact McNemar test", "the exact form of McNemar's test", (DIETTERICH_1998,)
+    )
+
+    def applies(self, scores: MetricScores) -> bool:
+        trials, design = scores.metric.trials, scores.design
+        if trials is None or not design.has_independent_rows:
+            return False
+        return trials.of_all_rows or design.context.positive is not None
+
+    def interval(self, scores: MetricScores, model: int, alpha: float) -> Interval:
+        share, rows = float(scores.values[model]), _rows_behind(scores, model)
+        return Interval(*wilson(share, rows, alpha), binomial_error(share, rows))
+
+    def compare(self, scores: MetricScores, pairs: Pairs) -> PairTests:
+        trials, design = scores.metric.trials, scores.design
+        if trials is None or not trials.paired:
+            return super().compare(scores, pairs)
+        y_true, positive = design.test.data.y, design.context.positive
+        successes = scores.for_each_model(
+            lambda found: trials.successes(y_true, found.y_pred, positive), False
+        )
+        models, rows = successes.shape
+        both = np.zeros((models, models))
+        for chunk in np.array_split(successes, successes.size // CHUNK_SIZE + 1, axis=1):
+            both += (as_numbers := chunk.astype(float)) @ as_numbers.T
+        a, b = pairs
+        only_a, only_b = both[a, a] - both[a, b], both[b, b] - both[a, b]
+        diff, shares = pairs.differences(scores.values), paired_shares(only_a, only_b, rows)
+        span = float(rows) if scores.metric.is_count else 1.0
+        p = np.where(np.isnan(diff), np.nan, mcnemar(only_a, only_b))
+        estimate = Estimate(shares.value * span, shares.se * span)
+        return PairTests(self.test, diff, p, estimate, min_p=2.0 ** (1 - rows), max_diff=span)
+
+
+class DeLong(Method):
+    """DeLong's variance of the two-class ROC area on independent rows."""
+
+    test: StatisticalTest = StatisticalTest("delong", "DeLong test", "DeLong's test", (DELONG_1988,))
+
+    def applies(self, scores: MetricScores) -> bool:
+        design = scores.design
+        if not scores.metric.is_roc_area or design.context.positive is None:
+            return False
+        return design.has_independent_rows and bool(np.bincount(design.test.data.y, minlength=2).min() >= 2)
+
+    def estimate(self, scores: MetricScores, model: int) -> Estimate:
+        positive, y_score = scores.design.context.positive, np.asarray(scores.predictions_of(model).y_score)
+        _, variance = delong(scores.design.test.data.y == positive, y_score[:, positive][None])
+        return Estimate(np.array(scores.values[model]), np.sqrt(variance[0, 0]))
+
+    def compare(self, scores: MetricScores, pairs: Pairs) -> PairTests:
+        positive = scores.design.context.positive
+        y_scores = scores.for_each_model(lambda found: np.asarray(found.y_score)[:, positive].copy(), 0.0)
+        _, covariance = delong(scores.design.test.data.y == positive, y_scores)
+        a, b = pairs
+        variance = differences(covariance[a, a] + covariance[b, b], 2 * covariance[a, b])
+        estimate = Estimate(pairs.differences(scores.values), np.sqrt(np.maximum(variance, 0.0)))
+        return PairTests.of(self.test, estimate)
+
+
+class UnpairedBootstrap(Method):
+    """Each model's stored standard error. It is conservative, as models tend to err on the same rows."""
+
+    test: StatisticalTest = StatisticalTest(
+        "unpaired_bootstrap", "unpaired bootstrap", "an unpaired bootstrap of the test predictions"
+    )
+    caveat = (
+        "The code of an extra metric is not stored, so the test combines each model's own standard error "
+        "and is conservative. Cross-validation would give a paired test."
+    )
+
+    def applies(self, scores: MetricScores) -> bool:
+        return not scores.metric.computable
+
+    def estimate(self, scores: MetricScores, model: int) -> Estimate:
+        assert scores.stored_errors is not None
+        df = row_bootstrap(scores.design, scores.seed).df
+        return Estimate(np.array(scores.values[model]), scores.stored_errors()[model], df)
+
+    def interval(self, scores: MetricScores, model: int, alpha: float) -> Interval:
+        return Interval(reason="it needs the code of the extra metric, which is not stored with the results")
+
+    def compare(self, scores: MetricScores, pairs: Pairs) -> PairTests:
+        assert scores.stored_errors is not None
+        errors, df = scores.stored_errors(), row_bootstrap(scores.design, scores.seed).df
+        se = np.hypot(errors[pairs.a], errors[pairs.b])
+        return PairTests.of(self.test, Estimate(pairs.differences(scores.values), se, df))
+
+
+METHODS = (OverSplits(), Binomial(), DeLong(), PairedBootstrap(), UnpairedBootstrap())
+
+
+def method_for(scores: MetricScores) -> Method:
+    """Return the first method that applies. `why_no_standard_error` must have found nothing."""
+    return next(method for method in METHODS if method.applies(scores))
+
+
+def statistical_tests() -> dict[str, StatisticalTest]:
+    """Return every test that can compare two models on one data set, by name."""
+    return {**split_tests(), **{method.test.name: method.test for method in METHODS if method.test}}
+
+
+def why_no_standard_error(scores: MetricScores) -> str:
+    """Return why the design cannot show the uncertainty of these scores; empty if it can."""
+    design, metric = scores.design, scores.metric
+    if design.reuses_test_set and metric.needs != "fit" and not metric.computable:
+        return "the splits share a test set, and the code of the extra metric is not stored to resample it"
+    if scores.varies_over_splits:
+        if design.traits.test is None:
+            return "the test of this resampling scheme is not installed"
+        return "all splits are the same" if len(design.dependence.distinct) < 2 else ""
+    if metric.needs == "fit":
+        return "it was measured once"
+    if design.traits.time_ordered:
+        return "rows close in time are not independent, and it is one score for all of them"
+    if design.units < 2:
+        return (
+            "there is one test row"
+            if design.row_data.groups is None
+            else "the test rows are all of one group"
+        )
+    if metric.needs == "score" and len(design.outer) > 1:
+        return "ranking the scores of different fits together is biased; use stratified folds"
+    return ""
+
+
+def interval(scores: MetricScores, model: int, alpha: float) -> Interval:
+    """Return the 1 - `alpha` interval around one model's value, or the reason why there is none."""
+    if scores.metric.is_count:
+        return Interval(reason="a count describes these rows only")
+    if uses_training_error(scores.how):
+        return Interval(reason="the estimate mixes in training rows; resampling.estimate=oob has one")
+    if reason := why_no_standard_error(scores):
+        return Interval(reason=reason)
+    return method_for(scores).interval(scores, model, alpha)
+
+
+def compare_pairs(scores: MetricScores, pairs: Pairs) -> PairTests:
+    """Test the difference of each pair. `why_no_standard_error` must have found nothing."""
+    tests = method_for(scores).compare(scores, pairs)
+    low, high = scores.metric.bounds_in(scores.design.context)
+    return tests.within_range(high - low, scores.design.units) if 0 < high - low < np.inf else tests
+
+
+def _rows_behind(scores: MetricScores, model: int) -> float:
+    """Return how many distinct test rows a proportion is a share of; for a macro average, the equivalent."""
+    design, metric = scores.design, scores.metric
+    context, tested = design.context, len(design.tested_rows)
+    if metric.support is None:
+        return tested
+    y_pred = scores.predictions_of(model).y_pred
+    positives = np.bincount(design.row_data.y[design.tested_rows], minlength=context.classes)
+    predicted_positives = np.bincount(y_pred, minlength=context.classes) * tested / len(y_pred)
+    classes = context.reported if metric.of_classes else context.averaged
+    rows = metric.support(positives, predicted_positives)[classes]
+    return min(tested, len(rows) ** 2 / (1 / np.maximum(rows, 1)).sum())

@@ -1,0 +1,145 @@
+"""A bootstrap of stored predictions over test rows or groups, at a cost that hardly grows with the rows.
+
+A unit is a row, or a declared group, with all the predictions made for it. Beyond MAX_UNITS they are
+put at random into that many bundles, which leaves the variance of a sum as it was.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy import sparse
+
+from foldwise.metrics.batch import Batch
+from foldwise.metrics.metric import Metric
+from foldwise.metrics.subsets import WeightedSubsets
+from foldwise.predictions import Predictions
+from foldwise.scoring.design import Design
+from foldwise.stats.curves import curve_influences
+
+REPLICATES = 1_000
+MAX_UNITS = 1_000
+MAX_POSITIVES_FOR_EXACT_AREAS = 100
+# A user's metric is called once for each replicate, so it gets as many as the budget of rows allows.
+MIN_CALLS, MAX_CALLS, ROWS_BUDGET = 50, 200, 5_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class _WeightedUnits(WeightedSubsets):
+    """Subset s counts row i `weights[s, unit[i]]` times. Sums are taken within units first."""
+
+    unit: np.ndarray
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return self.total(np.ones(len(self.unit)))
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        return self.weights @ np.bincount(self.unit, values, self.weights.shape[1])
+
+    def tally(self, codes: np.ndarray, size: int) -> np.ndarray:
+        units = self.weights.shape[1]
+        by_unit = np.bincount(self.unit * size + codes, minlength=units * size)
+        return self.weights @ by_unit.reshape(units, size)
+
+    def variance(self, values: np.ndarray) -> np.ndarray:
+        centred = values - values.mean()
+        squares = self.total(centred**2) / self.sizes
+        variance = squares - (self.total(centred) / self.sizes) ** 2
+        return np.where(variance > 1e-12 * squares, variance, 0.0)
+
+    def curve_areas(self, score: np.ndarray, is_positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if np.count_nonzero(is_positive) <= MAX_POSITIVES_FOR_EXACT_AREAS or is_positive.all():
+            return self._exact_areas(score, is_positive)
+        areas, influences = curve_influences(score, is_positive)
+        roc, precision = (
+            np.clip(area + self.total(influence) * len(score) / self.sizes, 0, 1)
+            for area, influence in zip(areas, influences, strict=True)
+        )
+        positives = self.total(is_positive)
+        return roc * positives * (self.sizes - positives), precision * positives
+
+    def rows(self) -> Iterator[np.ndarray]:
+        positions = np.arange(len(self.unit))
+        for weights in self.weights:
+            yield np.repeat(positions, weights.astype(int)[self.unit])
+
+    def _exact_areas(self, score: np.ndarray, is_positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Negatives that lie between the same two positives act as one row, so few positives are quick."""
+        cuts = np.unique(score[is_positive])[:MAX_POSITIVES_FOR_EXACT_AREAS]
+        level = np.searchsorted(cuts, score, "left") + np.searchsorted(cuts, score, "right")
+        kinds, kind = np.unique(2 * level + is_positive, return_inverse=True)
+        shape = (len(kinds), self.weights.shape[1])
+        members = sparse.csr_array((np.ones(len(kind)), (kind, self.unit)), shape)
+        return WeightedSubsets((members @ self.weights.T).T).curve_areas(kinds // 2, kinds % 2 == 1)
+
+
+@dataclass(frozen=True, eq=False)
+class RowBootstrap:
+    """The same bootstrap samples of the test rows for every model on a data set."""
+
+    design: Design
+    unit: np.ndarray  # of each stacked test row
+    counts: np.ndarray  # shape (replicates, units): how often each was drawn
+
+    @property
+    def df(self) -> int:
+        return self.counts.shape[1] - 1
+
+    def replicates_for(self, metric: Metric) -> int:
+        """Return the number of samples on which `metric` is scored."""
+        calls = int(np.clip(ROWS_BUDGET // len(self.unit), MIN_CALLS, MAX_CALLS))
+        return calls if metric.source else REPLICATES
+
+    def scores(self, metric: Metric, predictions: Predictions, *, left_out: bool = False) -> np.ndarray:
+        """Return the score on each sample or, with `left_out`, on the units that it did not draw."""
+        batch = _batch(self, predictions, self.replicates_for(metric), left_out)
+        scores, sizes = metric.score(batch), batch.subsets.sizes
+        if not metric.is_count:
+            return scores
+        rows_per_repeat = len(self.unit) / self.design.repeats
+        return scores * rows_per_repeat / np.where(sizes > 0, sizes, np.nan)
+
+    def standard_error(self, scores: np.ndarray) -> np.ndarray:
+        """Return it over the last axis; NaN when the score is undefined on half of the samples or more."""
+        defined = np.isfinite(scores)
+        kept = defined.sum(axis=-1)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            mean = np.where(defined, scores, 0.0).sum(axis=-1) / kept
+            variance = (np.where(defined, scores - mean[..., None], 0.0) ** 2).sum(axis=-1) / (kept - 1)
+            # The bootstrap's variance is short by the factor (units - 1) / units.
+            se = np.sqrt(variance * (self.df + 1) / self.df)
+        return np.where(2 * kept > scores.shape[-1], np.where(se > 1e-12 * np.abs(mean), se, 0.0), np.nan)
+
+    @cached_property
+    def left_out(self) -> np.ndarray:
+        return (self.counts == 0).astype(float)
+
+
+@lru_cache(maxsize=1)
+def row_bootstrap(design: Design, seed: int) -> RowBootstrap:
+    """Return the samples for `design`. The latest are kept, so go through the data sets one by one."""
+    groups = design.test.data.groups
+    _, unit = np.unique(design.test.row if groups is None else groups, return_inverse=True)
+    units = int(unit.max()) + 1
+    if units > MAX_UNITS:
+        unit, units = np.random.default_rng([seed, 1]).permutation(units)[unit] % MAX_UNITS, MAX_UNITS
+    return RowBootstrap(design, unit, _draw_counts(units, seed))
+
+
+@lru_cache(maxsize=2)
+def _draw_counts(units: int, seed: int) -> np.ndarray:
+    drawn = np.random.default_rng([seed, 2]).integers(units, size=(REPLICATES, units))
+    cells = (drawn + units * np.arange(REPLICATES)[:, None]).ravel()
+    return np.bincount(cells, minlength=drawn.size).reshape(drawn.shape).astype(float)
+
+
+@lru_cache(maxsize=1)
+def _batch(bootstrap: RowBootstrap, predictions: Predictions, replicates: int, left_out: bool) -> Batch:
+    """Kept, so that the metrics of one cell share its counts."""
+    weights, design = bootstrap.left_out if left_out else bootstrap.counts, bootstrap.design
+    subsets = _WeightedUnits(weights[:replicates], bootstrap.unit)
+    return Batch(design.test.data, predictions, design.context, subsets)

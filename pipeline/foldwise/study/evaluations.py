@@ -1,0 +1,162 @@
+"""An evaluation is one data set as a study uses it: with its splits, its checks and its models."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from foldwise.data.checks import check_dataset
+from foldwise.data.dataset import Dataset, Notice
+from foldwise.errors import InputError
+from foldwise.limits import Limits
+from foldwise.metrics.batch import MetricContext
+from foldwise.metrics.metric import Metric
+from foldwise.models.model import Model
+from foldwise.resampling.checks import split_notices
+from foldwise.resampling.draw import outer_splits, resolve
+from foldwise.resampling.inputs import SplitInputs
+from foldwise.resampling.scheme import Scheme
+from foldwise.resampling.schemes.bootstrap import uses_training_error
+from foldwise.resampling.split import Split, splits_fingerprint
+from foldwise.results.records import DatasetRecord
+from foldwise.study.adapt import adapt_model
+from foldwise.variants.noise_attributes import NoiseAttributes
+from foldwise.variants.variant import TrainingVariant, Variant
+
+MAX_COLUMNS_RECORDED = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """The models of one task on one data set, or on one variant of it."""
+
+    record: DatasetRecord
+    dataset: Dataset
+    resampling: Scheme
+    splits: tuple[Split, ...]
+    models: tuple[Model, ...]
+    metric: Metric  # the one that ranks
+    context: MetricContext
+    change: TrainingVariant | None = None  # applied to the training rows of each split
+
+
+def make_evaluation(
+    dataset: Dataset,
+    resampling: Scheme,
+    models: Sequence[Model],
+    metric: Metric,
+    costs: np.ndarray | None,
+    seed: int,
+    limits: Limits,
+) -> Evaluation:
+    """Draw the splits of `dataset`, adapt the models to it, and gather what the user should know."""
+    scheme, description = resolve(resampling, dataset)
+    check_fits(scheme.planned_splits * len(models), limits)
+    splits = tuple(outer_splits(scheme, dataset, seed))
+    adapted = [adapt_model(model, dataset, metric, costs is not None, scheme.traits) for model in models]
+    notices = [*dataset.notices, *check_dataset(dataset), *split_notices(dataset, scheme, splits)]
+    notices += [notice for _, found in adapted for notice in found]
+    notices += _metric_notices(models, metric)
+    record = DatasetRecord(
+        name=dataset.name,
+        task=dataset.task,
+        rows=dataset.rows,
+        splits_fingerprint=splits_fingerprint(splits),
+        resampling={"name": scheme.name, **scheme.settings, "description": description},
+        resampling_phrase=scheme.describe(SplitInputs.of(dataset), formal=True),
+        resampling_traits=scheme.traits.as_record(),
+        target=dataset.target,
+        classes=dataset.classes,
+        label_type=dataset.label_type,
+        positive=None if dataset.positive is None else dataset.classes[dataset.positive],
+        costs=None if costs is None else tuple(map(tuple, costs.tolist())),
+        family=dataset.family or dataset.name,
+        variant=NoiseAttributes.kind if dataset.noisy_copy_of else "",
+        base=dataset.noisy_copy_of,
+        level=dataset.about.get("noise_attributes", 0),
+        train_rows=float(np.mean([split.train_size for split in splits if split.role == "outer"])),
+        notices=_notice_records(notices),
+        about=dataset.about,
+        **_input_facts(dataset),
+    )
+    context = record.design(dataset.row_data, splits).context
+    return Evaluation(record, dataset, scheme, splits, tuple(model for model, _ in adapted), metric, context)
+
+
+def variant_evaluations(
+    base: Evaluation, variants: Sequence[Variant], seed: int, limits: Limits
+) -> Iterator[Evaluation]:
+    """Yield `variants` of `base`. They keep its splits, so that a difference is due to the change alone."""
+    record = base.record
+    if record.variant:
+        return
+    for variant in variants:
+        _check_estimate(record, variant)
+        dataset = variant.change_dataset(base.dataset, seed, limits)
+        sizes = [variant.train_size(split) for split in base.splits if split.role == "outer"]
+        levels = [other.level for other in variants if type(other) is type(variant)]
+        changed = replace(
+            record,
+            name=variant.name_for(record.name),
+            variant=variant.kind,
+            base=record.name,
+            level=float(variant.level),
+            train_rows=float(np.mean(sizes)),
+            notices=_notice_records(variant.notices(record.name, record.train_rows, levels)),
+            **({} if dataset is base.dataset else _input_facts(dataset)),
+        )
+        change = variant if isinstance(variant, TrainingVariant) else None
+        yield replace(base, record=changed, dataset=dataset, change=change)
+
+
+def check_fits(fits: int, limits: Limits) -> None:
+    """Refuse a study that needs more fits than the limit."""
+    if fits > limits.fits:
+        raise InputError(
+            f"The study needs at least {fits:,} fits, and the limit is {limits.fits:,}. "
+            "Use fewer splits or settings, or raise limits.fits."
+        )
+
+
+def _check_estimate(record: DatasetRecord, variant: Variant) -> None:
+    estimate = record.traits.bootstrap_estimate
+    if variant.changes_training_rows and variant.keeps_predictions and uses_training_error(estimate):
+        raise InputError(
+            f"On {record.name!r}, the bootstrap's estimate {estimate} counts the score on the training "
+            f"rows, which {variant.config_key} changes. "
+            "Set resampling.estimate=oob, or choose another resampling."
+        )
+
+
+def _notice_records(notices: Iterable[Notice]) -> tuple[dict[str, str], ...]:
+    return tuple(asdict(notice) for notice in dict.fromkeys(notices))
+
+
+def _metric_notices(models: Sequence[Model], metric: Metric) -> list[Notice]:
+    methods = {"proba": ["predict_proba"], "score": ["predict_proba", "decision_function"]}.get(metric.needs)
+    if methods is None:
+        return []
+    lacking = [model.name for model in models if not any(hasattr(model.estimator, name) for name in methods)]
+    message = (
+        f"{metric.name} will be undefined for {', '.join(lacking)}: no {' or '.join(methods)}. "
+        "Such a model ranks last; choose another metric."
+    )
+    return [Notice("warning", "metric_undefined", message)] if lacking else []
+
+
+def _input_facts(dataset: Dataset) -> dict[str, Any]:
+    """Return the fields of a DatasetRecord that depend on the inputs."""
+    X = dataset.X
+    if sparse.issparse(X):
+        missing = np.bincount(X.indices[np.isnan(X.data)], minlength=X.shape[1])
+    else:
+        missing = np.isnan(X).sum(axis=0) if np.isnan(X.sum()) else np.zeros(X.shape[1], dtype=int)
+    columns = tuple(
+        {"name": column.name, "kind": column.kind, "levels": len(column.levels), "missing": int(count)}
+        for column, count in zip(dataset.columns[:MAX_COLUMNS_RECORDED], missing, strict=False)
+    )
+    return {"inputs": len(dataset.columns), "fingerprint": dataset.fingerprint, "columns": columns}
