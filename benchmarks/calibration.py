@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from foldwise.comparison.across_datasets import compare_over_blocks
 from foldwise.comparison.best_of_many import corrected_bests
 from foldwise.comparison.ranking import ComparisonSpec
-from foldwise.data.dataset import Column, Dataset
+from foldwise.data.dataset import Column, Dataset, RowData
 from foldwise.metrics.catalog import METRICS
 from foldwise.predictions import Predictions
 from foldwise.resampling.draw import outer_splits, resolve
@@ -42,8 +42,8 @@ class World:
         self.y = np.arange(rows) % 2
         self.group = np.arange(rows) * groups // rows if groups else None
         data = Dataset(
-            "simulated", "classification", np.zeros((rows, 1)), self.y, (Column("x"),),
-            classes=("a", "b"), positive=1, groups=self.group,
+            "simulated", "classification", np.zeros((rows, 1)), RowData(self.y, self.group), (Column("x"),),
+            classes=("a", "b"), positive=1,
         )  # fmt: skip
         scheme, _ = resolve(parse_resampling(resampling, "resampling"), data)
         record = DatasetRecord(

@@ -10,7 +10,7 @@ from foldwise.metrics.batch import Batch, MetricContext
 from foldwise.metrics.custom import load_extra_metric
 from foldwise.metrics.subsets import Subsets, WeightedSubsets
 from foldwise.predictions import Predictions
-from foldwise.study.targets import add_code_folders, locate
+from foldwise.study.instantiate import add_code_folders, locate
 
 
 class Predicted(NamedTuple):

@@ -1,6 +1,6 @@
 import numpy as np
 
-from foldwise.data.dataset import Column, Dataset
+from foldwise.data.dataset import Column, Dataset, RowData
 from foldwise.resampling.draw import outer_splits, resolve
 from foldwise.resampling.schemes import SCHEMES, parse_resampling
 
@@ -12,10 +12,13 @@ def dataset_of(y, X=None, name="toy", **fields):
     y = np.asarray(y)
     X = np.zeros((len(y), 1)) if X is None else X
     columns = tuple(Column(f"x{i}") for i in range(X.shape[1]))
-    fields |= {key: np.asarray(fields[key]) for key in ("groups", "time") if fields.get(key) is not None}
+    per_row = {key: fields.pop(key, None) for key in ("groups", "time")}
+    rows = RowData(y, **{key: np.asarray(given) for key, given in per_row.items() if given is not None})
     if y.dtype.kind == "f":
-        return Dataset(name, "regression", X, y, columns, **fields)
-    return Dataset(name, "classification", X, y, columns, classes=tuple("abcdefgh"[: y.max() + 1]), **fields)
+        return Dataset(name, "regression", X, rows, columns, **fields)
+    return Dataset(
+        name, "classification", X, rows, columns, classes=tuple("abcdefgh"[: y.max() + 1]), **fields
+    )
 
 
 def mixed(*sizes):

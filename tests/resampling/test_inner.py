@@ -56,7 +56,14 @@ def test_test_labels_have_no_bearing():
     flipped = 1 - dataset.y
     flipped[train] = dataset.y[train]
     scheme = resolved(dataset, "holdout")
-    again = inner_splits(None, scheme, replace(dataset, y=flipped), train, dataset.y[train], 0)
+    again = inner_splits(
+        None,
+        scheme,
+        replace(dataset, row_data=replace(dataset.row_data, y=flipped)),
+        train,
+        dataset.y[train],
+        0,
+    )
     assert splits_fingerprint(again) == splits_fingerprint(splits)
 
 

@@ -59,7 +59,7 @@ def test_no_group_crosses_so_memorising_patients_gains_nothing(name):
 
 
 def test_the_same_patients_leak_when_undeclared():
-    dataset = replace(patients(), groups=None)
+    dataset = dataset_of(patients().y, patients().X)
     assert pooled_auc_of_one_neighbour(dataset, splits_of(dataset, "kfold")) > 0.95
 
 

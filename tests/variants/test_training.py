@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from foldwise.data.dataset import RowData
 from foldwise.errors import InputError
 from foldwise.variants import VARIANTS
 from resampling_support import dataset_of, mixed, splits_of
@@ -25,7 +26,9 @@ def test_a_change_is_repeatable_and_never_reads_a_test_row(dataset, kind, level)
     assert len(rows) == len(y) == change.train_size(split) and set(rows) <= set(split.train)
     assert np.array_equal(dataset.y, before)
     before[split.test] = 0
-    assert np.array_equal(change.training_rows(replace(dataset, y=before), split, 0), (rows, y))
+    assert np.array_equal(
+        change.training_rows(replace(dataset, row_data=RowData(before)), split, 0), (rows, y)
+    )
     assert not np.array_equal(change.training_rows(dataset, split, 1), (rows, y))
 
 

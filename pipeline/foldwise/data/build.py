@@ -17,7 +17,7 @@ import pandas as pd
 from foldwise.data.columns.inputs import InputContext, Inputs, inputs_from_array, read_inputs
 from foldwise.data.columns.per_row import ROW_COLUMNS, GivenSplits, RowColumn, read_folds
 from foldwise.data.columns.target import Target, check_target, choose_positive, read_exact_target, read_target
-from foldwise.data.dataset import Dataset, Notice, Task
+from foldwise.data.dataset import Dataset, Notice, RowData, Task
 from foldwise.data.entry import Entry, parse_entry
 from foldwise.data.readers.files import c45_test_file, load_table, resolve_path, without_compression
 from foldwise.data.stacking import stack_tables
@@ -153,8 +153,7 @@ def _assemble(
         name=entry.name or "data",
         task=target.task,
         X=inputs.X,
-        y=target.y,
-        **row_values,
+        row_data=RowData(target.y, **row_values),
         columns=inputs.columns,
         target=target.name,
         classes=target.classes,

@@ -67,14 +67,12 @@ class Dataset:
     name: str
     task: Task
     X: Any  # 2-D float array, or a CSR matrix (then all columns are numeric)
-    y: np.ndarray  # positions in `classes`, or float targets
+    row_data: RowData
     columns: tuple[Column, ...]
     target: str = "y"
     classes: tuple[str, ...] = ()  # in scikit-learn's order: by value if all are numbers, else by text
     label_type: Literal["text", "int", "float", "bool"] = "text"  # what the labels were in the source
     positive: int | None = None  # position in `classes`; set exactly when there are two
-    groups: np.ndarray | None = None  # an integer for each row
-    time: np.ndarray | None = None  # dense integer rank of each row's time; ties share a rank
     given_splits: tuple[tuple[np.ndarray, np.ndarray], ...] = ()  # (train, test) row numbers
     frame: pd.DataFrame | None = None  # the user's own DataFrame, for pipelines that select by name
     family: str = ""  # shared by a data set and its noisy copies; empty means `name`
@@ -87,22 +85,25 @@ class Dataset:
         return len(self.y)
 
     @property
-    def row_data(self) -> RowData:  # FORWARDER: becomes the field, in place of y, groups and time
-        return RowData(self.y, self.groups, self.time)
+    def y(self) -> np.ndarray:
+        return self.row_data.y
 
-    def take(self, rows: np.ndarray, row_data: RowData | None = None) -> Dataset:
-        """Return `rows` as a data set of their own, optionally with other `row_data` for them."""
-        return replace(
-            self,
-            X=self.X[rows],
-            **vars(self.row_data.take(rows) if row_data is None else row_data),
-            frame=None if self.frame is None else self.frame.iloc[rows],
-            given_splits=(),
-        )
+    @property
+    def groups(self) -> np.ndarray | None:
+        return self.row_data.groups
+
+    @property
+    def time(self) -> np.ndarray | None:
+        return self.row_data.time
+
+    def take(self, rows: np.ndarray) -> Dataset:
+        """Return `rows` as a data set of their own."""
+        frame = None if self.frame is None else self.frame.iloc[rows]
+        return replace(self, X=self.X[rows], row_data=self.row_data.take(rows), frame=frame, given_splits=())
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of all that a fit can see. The name and the file's location are no part of it."""
+        """A digest of all that a fit can see. The name and the file's location are not part of it."""
         digest = hashlib.sha256()
         columns = [(column.name, column.kind, column.levels) for column in self.columns]
         digest.update(json.dumps([self.task, self.X.shape, columns, self.classes]).encode())

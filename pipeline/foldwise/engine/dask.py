@@ -20,13 +20,13 @@ from typing import Any
 
 import cloudpickle
 
+from foldwise.config.schema import Execution
 from foldwise.data.dataset import Dataset
 from foldwise.engine.supervisor import MAX_WAIT_SECONDS, Supervisor, collect_from
 from foldwise.engine.work import Finished, Job
 from foldwise.errors import InputError
 from foldwise.models.sources import Sources
-from foldwise.results.records import Outcome
-from foldwise.study.config import Execution
+from foldwise.predictions import FitResult
 
 JOBS_PER_THREAD = 2  # one runs while the next is on its way
 MAX_ATTEMPTS = 4  # a job that the cluster has lost this often is taken to be the cause
@@ -200,7 +200,7 @@ class DaskExecutor:
 
 
 def _all_failed(job: Job, reason: str) -> list[Finished]:
-    outcome = Outcome("failed", reason)
+    outcome = FitResult("failed", reason)
     return [
         Finished(job.case, batch.split_number, model, outcome)
         for batch in job.batches

@@ -14,14 +14,15 @@ from foldwise.engine.work import Setup
 from foldwise.models.fingerprint import digest
 from foldwise.models.model import Model
 from foldwise.predictions import FitResult
-from foldwise.study.study import Case, Study
+from foldwise.study.evaluations import Evaluation
+from foldwise.study.study import Study
 
 
 @dataclass(eq=False)
 class CasePlan:
     """The fits of one data set. `outcomes[model][split]` is None while that fit is still to do."""
 
-    case: Case
+    case: Evaluation
     setup: Setup
     outcomes: list[list[FitResult | None]]
 

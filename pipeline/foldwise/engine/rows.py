@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -94,7 +94,7 @@ class Rows:
 
     def training_data(self) -> Data:
         """The training rows as a data set of their own, for tuning. The test rows are not in it."""
-        return Data(self.dataset.take(self.train, self.row_data))
+        return Data(replace(self.dataset.take(self.train), row_data=self.row_data))
 
 
 def predicts_training_rows(setup: Setup, split: Split) -> bool:

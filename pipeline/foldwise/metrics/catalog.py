@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 from foldwise.metrics import classification, costs, probabilistic, regression
 from foldwise.metrics.metric import NON_NEGATIVE, Metric, per_class_name  # noqa: F401  FORWARDER
@@ -41,10 +40,3 @@ def register(metric: Metric) -> Metric:
     """Add a metric from outside this package to those that every study computes."""
     METRICS[metric.name] = metric
     return metric
-
-
-def load_extra_metric(spec: Any) -> Metric:  # FORWARDER: use metrics.custom.load_extra_metric(spec, locate)
-    import importlib
-
-    locate = importlib.import_module("foldwise.study.targets").locate
-    return importlib.import_module("foldwise.metrics.custom").load_extra_metric(spec, locate)

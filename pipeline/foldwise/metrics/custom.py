@@ -79,7 +79,7 @@ def load_extra_metric(
     entry = dict(spec) if isinstance(spec, Mapping) else {"_target_": spec}
     check_keys(entry, _KEYS, "extra_metrics")
     target = entry.get("_target_")
-    function = locate(target.replace(":", "."), "extra_metrics") if isinstance(target, str) else target
+    function = locate(target, "extra_metrics") if isinstance(target, str) else target
     if not callable(function):
         raise InputError(
             f"extra_metrics: {spec!r} names no function. Give an import path such as my_metrics.top_error, "

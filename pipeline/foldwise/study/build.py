@@ -10,25 +10,26 @@ import numpy as np
 
 from foldwise.config.datasets import DatasetSpec, parse_datasets
 from foldwise.config.grids import GridPoint, ModelSet, parse_models
-from foldwise.config.presets import defaults
 from foldwise.config.schema import StudyConfig
 from foldwise.data.catalog.registry import load_registry
 from foldwise.data.dataset import Dataset, Notice
 from foldwise.errors import InputError, check_choice
-from foldwise.metrics.catalog import METRICS, load_extra_metric
+from foldwise.metrics.catalog import DEFAULT_METRICS, METRICS
+from foldwise.metrics.costs import cost_matrix, shared_costs
+from foldwise.metrics.custom import load_extra_metric
 from foldwise.metrics.metric import Metric
-from foldwise.resampling.schemes import parse_resampling
-from foldwise.results.costs import cost_matrix, names_only
+from foldwise.resampling.scheme import Scheme
+from foldwise.resampling.schemes import DEFAULT_SCHEME, parse_resampling
 from foldwise.results.records import Settings
 from foldwise.study.adapt import without_costs
-from foldwise.study.cases import check_fits, make_case, variants_of
 from foldwise.study.datasets import LoadedDataset, load_datasets
-from foldwise.study.instantiate import add_code_folders
+from foldwise.study.evaluations import Evaluation, check_fits, make_evaluation, variant_evaluations
+from foldwise.study.instantiate import add_code_folders, locate
 from foldwise.study.models import ModelBuilder
-from foldwise.study.study import Case, Study
+from foldwise.study.study import Study
 from foldwise.study.study_yaml import study_yaml
+from foldwise.variants import requested_variants
 
-DEFAULT_METRICS = {"classification": "accuracy", "regression": "rmse"}
 DEFAULT_DATASETS = {"classification": ["default"], "regression": ["diabetes", "friedman1", "mackey_glass"]}
 LINEAR_MODELS = {"classification": "logistic", "regression": "ridge"}
 MAX_ROWS_FOR_KERNELS = 20_000  # beyond this a support vector machine takes longer than all the others
@@ -38,7 +39,7 @@ def build_study(config: StudyConfig) -> Study:
     """Load the data, build the models and draw the splits that `config` asks for."""
     add_code_folders(config.code_folders)
     resampling = parse_resampling(config.resampling, "resampling")
-    extra_metrics = tuple(load_extra_metric(spec) for spec in config.extra_metrics)
+    extra_metrics = tuple(load_extra_metric(spec, locate) for spec in config.extra_metrics)
     metrics = _known_metrics(config, extra_metrics)
     builder = ModelBuilder(config.seed, metrics, config.limits)
 
@@ -72,12 +73,13 @@ def _cases(
     loaded: Sequence[LoadedDataset],
     points: Sequence[GridPoint],
     builder: ModelBuilder,
-    resampling: Any,
+    resampling: Scheme,
     ranking: Mapping[str, Metric],
-) -> tuple[list[Case], dict[str, str]]:
+) -> tuple[list[Evaluation], dict[str, str]]:
     """Return each data set and its variants with their splits and models, and those that no model suits."""
-    cases: list[Case] = []
+    cases: list[Evaluation] = []
     left_out = {}
+    variants = requested_variants(config)
     all_costs = _cost_matrices(loaded, config.costs)
     for item, costs in zip(loaded, all_costs, strict=True):
         dataset, metric = item.dataset, ranking[item.dataset.task]
@@ -85,9 +87,9 @@ def _cases(
         if not models:
             left_out[dataset.name] = f"it is for {dataset.task}, and none of the models is"
             continue
-        if metric.name == "cost" and costs is None:
+        if metric.uses_costs and costs is None:
             raise InputError(
-                f"metric=cost needs costs for {dataset.name!r}: costs: {{ACTUAL: {{PREDICTED: 10}}}}."
+                f"{metric.name} needs costs for {dataset.name!r}. Add costs: {{ACTUAL: {{PREDICTED: 10}}}}."
             )
         notices: list[Notice] = []
         if costs is None and any(other is not None for other in all_costs):
@@ -95,14 +97,14 @@ def _cases(
         scheme = resampling
         if item.resampling:
             scheme = parse_resampling(item.resampling, f"{dataset.name}: resampling")
-        if scheme != resampling and resampling.name != defaults()["resampling"]["name"]:
+        if scheme != resampling and resampling.name != DEFAULT_SCHEME:
             notices.append(_override_notice("resampling"))
         if config.costs and item.costs and config.costs != item.costs:
             notices.append(_override_notice("costs"))
         if notices:
             dataset = replace(dataset, notices=(*dataset.notices, *notices))
-        case = make_case(dataset, scheme, models, metric, costs, config.seed, config.limits)
-        cases += [case, *variants_of(case, dict(config) | {"noise": dict(config.noise)}, config.limits)]
+        case = make_evaluation(dataset, scheme, models, metric, costs, config.seed, config.limits)
+        cases += [case, *variant_evaluations(case, variants, config.seed, config.limits)]
     if not cases:
         raise _no_model_suits(loaded[0].dataset, points[0])
     fits = sum(len(case.splits) * max(1, len(model.candidates)) for case in cases for model in case.models)
@@ -168,17 +170,11 @@ def _ranking_metrics(
 def _cost_matrices(loaded: Sequence[LoadedDataset], of_study: Any) -> list[np.ndarray | None]:
     """Return each data set's costs: its entry's own, or else the study's if it has the classes they name."""
     classes = [item.dataset.classes for item in loaded]
-    applies = [bool(of_study and labels and names_only(of_study, labels, "costs")) for labels in classes]
-    if of_study and not any(applies):
-        if not any(classes):
-            raise InputError("`costs` are for classification, and no data set is. Leave them out.")
-        cost_matrix(of_study, next(filter(None, classes)), "costs")  # raises, naming the label
-    matrices = []
-    for item, study_applies in zip(loaded, applies, strict=True):
-        costs = item.costs or (of_study if study_applies else None)
-        where = f"{item.dataset.name}: costs"
-        matrices.append(cost_matrix(costs, item.dataset.classes, where) if costs else None)
-    return matrices
+    shared = shared_costs(of_study, classes) if of_study else [None] * len(loaded)
+    return [
+        cost_matrix(item.costs, item.dataset.classes, f"{item.dataset.name}: costs") if item.costs else matrix
+        for item, matrix in zip(loaded, shared, strict=True)
+    ]
 
 
 def _settings(config: StudyConfig, name: str, metrics: dict[str, str], models: Collection[str]) -> Settings:

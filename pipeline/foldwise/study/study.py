@@ -7,15 +7,13 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
+from foldwise.config.schema import Execution
 from foldwise.limits import Limits
 from foldwise.metrics.metric import Metric
 from foldwise.models.fingerprint import CORE_LIBRARIES
 from foldwise.models.user_code import is_user_file
 from foldwise.results.records import ModelRecord, Settings
-from foldwise.study.config import Execution
 from foldwise.study.evaluations import Evaluation
-
-Case = Evaluation  # FORWARDER
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from numpy.random import RandomState
 from pydantic import BeforeValidator, Field, model_validator
 
 from foldwise.data.columns.target import choose_positive
-from foldwise.data.dataset import Column, Dataset
+from foldwise.data.dataset import Column, Dataset, RowData
 from foldwise.data.entry import one_of, parse_keys
 from foldwise.errors import InputError, check_keys
 from foldwise.validation import Integer, Number, Spec, expects
@@ -181,7 +181,7 @@ def dataset_from_sample(name: str, sample: Sample) -> Dataset:
     """Return `sample` as a data set: for regression if its targets are floats, else for classification."""
     columns = sample.columns or tuple(Column(f"x{number + 1}") for number in range(sample.X.shape[1]))
     if sample.y.dtype.kind == "f":
-        return Dataset(name, "regression", sample.X, sample.y, columns, label_type="float")
+        return Dataset(name, "regression", sample.X, RowData(sample.y), columns, label_type="float")
     labels, y = np.unique(sample.y, return_inverse=True)
     if len(labels) < 2:
         raise InputError(f"Data set {name!r}: all {len(y)} rows drew the same class. Generate more rows.")
@@ -190,7 +190,7 @@ def dataset_from_sample(name: str, sample: Sample) -> Dataset:
         name,
         "classification",
         sample.X,
-        y,
+        RowData(y),
         columns,
         target="class",
         classes=classes,

@@ -11,12 +11,11 @@ import pandas as pd
 
 from foldwise.data import cells
 from foldwise.data.entry import ReadOptions
-from foldwise.data.table import Table, normalize_name
+from foldwise.data.table import Table
 
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?", re.ASCII)
 _WHOLE_WITH_COMMA = re.compile(r"([+-]?\d+),00?", re.ASCII)
 _CODE = re.compile(r"[+-]?(?:0\d+|\d{16,})")
-_YAML_BOOLEANS = ({"true", "yes", "on"}, {"false", "no", "off"})
 
 
 @dataclass(frozen=True)
@@ -105,23 +104,3 @@ def _sort_labels(labels: Collection[str]) -> tuple[str, ...]:
 def plain_number(label: str) -> str:
     """Return '1' for '1.0'. A label that is not a plain number stays as it is."""
     return _canonical_spellings({label})[label]
-
-
-def match_label(wanted: object, labels: Sequence[str]) -> int | None:
-    """The position of the one label that `wanted` means, whatever YAML or a shell made of it."""
-    text = str(wanted)
-    if text in labels:
-        return labels.index(text)
-    folded = normalize_name(text)
-    synonyms = next((words for words in _YAML_BOOLEANS if folded in words), set())
-    tests = (
-        lambda label: normalize_name(label) == folded,
-        lambda label: normalize_name(label) in synonyms,
-        lambda label: (
-            bool(_NUMBER.fullmatch(label) and _NUMBER.fullmatch(text)) and float(label) == float(text)
-        ),
-    )
-    for test in tests:
-        if found := [position for position, label in enumerate(labels) if test(label)]:
-            return found[0] if len(found) == 1 else None
-    return None

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from foldwise.data import cells
-from foldwise.data.columns.labels import match_label, na_values_among_numbers, read_labels
+from foldwise.data.columns.labels import na_values_among_numbers, read_labels
 from foldwise.data.columns.numbers import Numbers, check_finite, read_numbers, unparsed_error
 from foldwise.data.dataset import Notice, Task
 from foldwise.data.entry import Entry
+from foldwise.data.label_matching import require_label
 from foldwise.data.table import Table, format_names, format_setting
-from foldwise.errors import InputError, suggest
+from foldwise.errors import InputError
 from foldwise.formatting import count
 
 LabelType = Literal["text", "int", "float", "bool"]
@@ -195,6 +196,4 @@ def choose_positive(
             else "the task is regression"
         )
         raise InputError(f"{where}: positive is {wanted!r}, but {found}. It applies to two classes only.")
-    if (position := match_label(wanted, classes)) is None:
-        raise InputError(f"{where}: positive is {wanted!r}, which is not a class. {suggest(wanted, classes)}")
-    return position, []
+    return require_label(wanted, classes, f"{where}: positive"), []
