@@ -5,12 +5,10 @@ is 1 if anything else differs, but for the corrections listed in this file.
 """
 
 import argparse
-import contextlib
 import hashlib
 import itertools
 import os
 import re
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -44,7 +42,7 @@ CORRECTIONS = [
         versions=("1.0.0",),
         study="rare_f1",
         what="tuning pools F1 when an inner fold has no positives, as the summary does",
-        where=r"(out|loaded) > corrected/("
+        where=r"(out|loaded) > corrected/(alpha=0\.3/)?("
         r"(summary|scores)\.csv|(comparison|analysis)\.json|datasets/0/(fits|predictions-0)\.parquet"
         r"|record\.json > few_positives > by_f1|manifest\.json > models > 0 > keys) >"
         r"|mlflow > out/corrected > runs > [^>]+ > (metrics|series|artifacts|tags > foldwise\.key)",
@@ -111,7 +109,7 @@ def run_release(commit, version, names, keep):
     for name in names:
         if (error := folder / name / "error.txt").exists():
             sys.exit(f"{error.read_text()}\nThe release cannot run the study {name}.")
-    return folder
+    return folder.resolve()
 
 
 def read_study(folder, loaded):
@@ -176,11 +174,9 @@ def main():
     names = list(dict.fromkeys(arguments.names or STUDIES))
     commit = git("rev-parse", "--verify", f"{arguments.release}^{{commit}}")
     version = version_of(commit)
-    with contextlib.ExitStack() as stack:
-        scratch = Path(tempfile.mkdtemp(prefix="compare-release-"))
-        stack.callback(shutil.rmtree, scratch)
-        release = run_release(commit, version, names, (arguments.keep or scratch / "release").resolve())
-        today = (arguments.out or scratch / "today").resolve()
+    with tempfile.TemporaryDirectory(prefix="compare-release-") as scratch:
+        release = run_release(commit, version, names, (arguments.keep or Path(scratch, "release")).resolve())
+        today = (arguments.out or Path(scratch, "today")).resolve()
         print(f"Running with today's code: {', '.join(names)}", flush=True)
         options = ["--home", ROOT / "pipeline", "--version", version, "--release", release]
         run_side(sys.executable, today, names, *options)

@@ -59,28 +59,28 @@ class Difference:
         return f"{self.where}: release {self.release!r:.150}, today {self.today!r:.150}"
 
 
-def differences(release, today, path=()):
+def differences(release, today, path=(), tolerance=RELATIVE_TOLERANCE):
     """Yield what `today` lacks or changes. It may add keys to a mapping, but no items to a list."""
     if isinstance(release, dict) and isinstance(today, dict):
         for key, value in release.items():
-            yield from differences(value, today.get(key, ABSENT), (*path, key))
+            yield from differences(value, today.get(key, ABSENT), (*path, key), tolerance)
         if isinstance(release, Ordered):
             before, after = [key for key in release if key in today], [key for key in today if key in release]
             if moved := [pair for pair in zip(before, after, strict=True) if pair[0] != pair[1]]:
                 yield Difference((*path, "order"), *moved[0])
     elif isinstance(release, list) and isinstance(today, list) and len(release) == len(today):
         for position, pair in enumerate(zip(release, today, strict=True)):
-            yield from differences(*pair, (*path, position))
-    elif not _equal(release, today):
+            yield from differences(*pair, (*path, position), tolerance)
+    elif not _equal(release, today, tolerance):
         yield Difference(path, release, today)
 
 
-def _equal(release, today):
+def _equal(release, today, tolerance):
     if type(release) is not type(today):  # `C: 1` and `C: 1.0` give other names and keys
         return False
     if not isinstance(release, float):
         return release == today
-    close = math.isclose(release, today, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
+    close = math.isclose(release, today, rel_tol=tolerance, abs_tol=ABSOLUTE_TOLERANCE)
     return close or (math.isnan(release) and math.isnan(today))
 
 

@@ -91,7 +91,7 @@ def write_loaded(study, study_folder, into):
         results = foldwise.load(folder)
         write_conclusions(results, into / name)
         write_record(results, into / name)
-        for choices in study.rescorings.get(name, []):
+        for choices in [{"alpha": 0.3}, *study.rescorings.get(name, [])]:  # a new alpha scores all afresh
             label = ",".join(key if key == "costs" else f"{key}={value}" for key, value in choices.items())
             write_conclusions(foldwise.load(folder, **choices), into / name / label)
 

@@ -378,14 +378,18 @@ def tables():
 def rare_f1():
     """Tuning where some inner folds have no positives. `corrected` holds only the model tuned by F1."""
     config = {
-        "datasets": [entry("few_positives", blobs({"no": 84, "yes": 6}, 120), "kind")],
+        "datasets": [entry("few_positives", blobs({"no": 234, "yes": 6}, 121), "kind")],
         "resampling": {"name": "repeated_kfold", "folds": 3, "repeats": 2},
     }
 
     def tuned(metric):
-        weights = [{"no": 1, "yes": weight} for weight in (10, 30, 100, 300, 1000)]
-        tuning = {"resampling": kfold(5), "metric": metric}
-        return {"preset": "logistic", "tune": {"class_weight": weights}, "tuning": tuning}
+        # The rules differ only if every candidate raises a false alarm on the fold without positives.
+        return {
+            "preset": "logistic",
+            "estimator": {"class_weight": {"no": 1, "yes": 80}},
+            "tune": {"C": [0.03, 0.1, 0.3, 1, 10]},
+            "tuning": {"resampling": kfold(5), "metric": metric},
+        }
 
     run_file("corrected", **config, models={"by_f1": tuned("f1")})
     run_file("unchanged", **config, models={name: tuned(name) for name in ("recall", "precision", "roc_auc")})
