@@ -52,14 +52,17 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters.update(row=_row, content=_content, fit=_fit, kind=lambda block: type(block).__name__)
+    environment.filters.update(
+        row=_row_markup, content=_cell_markup, fit=_fit_to_page, kind=lambda block: type(block).__name__
+    )
     return environment
 
 
-def _fit(table: Table) -> dict[str, Any]:
+def _fit_to_page(table: Table) -> dict[str, Any]:
     """Choose how a wide table fits the page: spreads go under their scores, then headings are rotated."""
     if not table.rows or not all(table.numeric[1:]):
         return {"classes": "", "zoom": 1}
+    # Estimated widths in pixels, with the font sizes and paddings of blocks.css.
     names = max_text_width([row[0].text for row in table.rows], 320, 13.5) + 40
     headings = [
         max_text_width([cell.text], 180, 13.5) + (17 if cell.style else 0) for cell in table.header[1:]
@@ -79,24 +82,24 @@ def _fit(table: Table) -> dict[str, Any]:
     }
 
 
-def _row(row: Sequence[Cell], numeric: Sequence[bool]) -> Markup:
+def _row_markup(row: Sequence[Cell], numeric: Sequence[bool]) -> Markup:
     """Write one row of a table. The template would be too slow for tens of thousands of cells."""
     first, *others = row
-    parts = [f'<tr><th scope="row">{_content(first)}</th>']
+    parts = [f'<tr><th scope="row">{_cell_markup(first)}</th>']
     for cell, is_number in zip(others, numeric[1:], strict=True):
         key = cell.value if cell.sort_key is None else cell.sort_key
         attributes = "" if is_number else ' class="text"'
         attributes += "" if key is None else f' data-value="{key:.10g}"'
         attributes += f' title="{escape(printable(cell.tooltip))}"' if cell.tooltip else ""
-        parts.append(f"<td{attributes}>{_inner(cell)}</td>")
+        parts.append(f"<td{attributes}>{_cell_html(cell)}</td>")
     return Markup("".join(parts) + "</tr>")
 
 
-def _content(cell: Cell) -> Markup:
-    return Markup(_inner(cell))
+def _cell_markup(cell: Cell) -> Markup:
+    return Markup(_cell_html(cell))
 
 
-def _inner(cell: Cell) -> str:
+def _cell_html(cell: Cell) -> str:
     html = escape(printable(cell.text))
     if cell.bold:
         html = f"<b>{html}</b>"

@@ -1,4 +1,4 @@
-"""The critical-difference diagram, which joins exactly the models that the tests did not separate."""
+"""The critical-difference diagram, which joins exactly the models that are not significantly different."""
 
 from __future__ import annotations
 

@@ -26,6 +26,7 @@ MAX_ALERTS = 5
 MAX_CAUSES = 100
 MAX_COLUMNS = 200
 MAX_ALERT_LENGTH = 400
+MAX_OPEN_DATASETS = 5  # with more, the list of their columns is folded away
 
 FitsByMessage = dict[str, Counter[tuple[str, str]]]  # the number of fits of each data set and model
 
@@ -57,7 +58,7 @@ def check_blocks(results: StoredResults) -> list[Block]:
     notices = [*_notices(records, "warning"), *_left_out(results.manifest), *_notices(records, "note")]
     columns = [_column_section(record) for record in records if record.columns and not record.variant]
     unscored = "One failed split leaves a model without a score on that data set."
-    parts = [
+    sections = [
         Section("Failed fits", _cause_table("failures", unscored, _failures(results))),
         Section(
             "Warnings while fitting",
@@ -66,9 +67,11 @@ def check_blocks(results: StoredResults) -> list[Block]:
         Section(
             "Before fitting", [BulletList(notices or ["The checks of the data and splits found nothing."])]
         ),
-        Section("Columns as they were read", columns, folded=True if len(columns) > MAX_ALERTS else None),
+        Section(
+            "Columns as they were read", columns, folded=True if len(columns) > MAX_OPEN_DATASETS else None
+        ),
     ]
-    return [part for part in parts if part.blocks]
+    return [section for section in sections if section.blocks]
 
 
 def _notices(records: Iterable[DatasetRecord], level: str) -> list[str]:
