@@ -8,9 +8,11 @@ import numpy as np
 
 from foldwise.analyses.registry import analyse
 from foldwise.comparison.compare import compare_results
+from foldwise.data.dataset import RowData
+from foldwise.predictions import FitResult, Predictions
 from foldwise.resampling.split import Split
-from foldwise.results.records import DatasetRecord, ModelRecord, Outcome, Settings
-from foldwise.results.write import DatasetResults, write_results
+from foldwise.results.records import DatasetRecord, ModelRecord, Settings
+from foldwise.results.write import DatasetFits, write_results
 
 ROWS, FOLDS = 400, 4
 SPLITS = [Split(ROWS, test, fold=fold) for fold, test in enumerate(np.arange(ROWS).reshape(FOLDS, -1))]
@@ -23,7 +25,7 @@ def cell(misses=0, alarms=0, seconds=1.0, size=10, bytes=1000, unit="leaves", **
 
     A list gives a value for each fold. `seconds=None` stands for shared work.
     """
-    outcomes = []
+    fits = []
     for fold, split in enumerate(SPLITS):
 
         def own(value, fold=fold):
@@ -35,19 +37,19 @@ def cell(misses=0, alarms=0, seconds=1.0, size=10, bytes=1000, unit="leaves", **
         measures = {"model_size": own(size), "size_unit": own(unit), "model_bytes": bytes}
         timing = {"alone": own(seconds) is not None, "fit_seconds": time, "predict_seconds": time / 10}
         rest = {key: own(value) for key, value in fields.items()}
-        outcomes.append(Outcome(y_pred=y_pred, **measures, **timing, **rest))
-    return outcomes
+        fits.append(FitResult(test=Predictions(y_pred), **measures, **timing, **rest))
+    return fits
 
 
 def failed(**fields):
-    return [*cell(**fields)[1:], Outcome("timeout", "too slow")]
+    return [*cell(**fields)[1:], FitResult("timeout", "too slow")]
 
 
 def data(name, cells, task="classification", **fields):
     labels = {"classes": ("healthy", "ill"), "positive": "ill"} if task == "classification" else {}
     facts = {"family": fields.get("base", name), "train_rows": 300.0, **labels, **fields}
     record = DatasetRecord(name, task, ROWS, 1, name, "splits", {"name": "kfold", "folds": FOLDS}, **facts)
-    return DatasetResults(record, Y if labels else Y.astype(float), None, SPLITS, cells)
+    return DatasetFits(record, RowData(Y if labels else Y.astype(float)), SPLITS, cells)
 
 
 def stored(*datasets, machine=None, tune=None, **settings):
@@ -59,7 +61,7 @@ def stored(*datasets, machine=None, tune=None, **settings):
             keys={"classification": name},
             tune=tune or {},
         )
-        for name in dict.fromkeys(name for dataset in datasets for name in dataset.outcomes)
+        for name in dict.fromkeys(name for dataset in datasets for name in dataset.fits)
     ]
     manifest = {"machine": {"benchmark_seconds": 0.003} if machine is None else machine}
     folder = Path(tempfile.mkdtemp(dir=Path.cwd()))

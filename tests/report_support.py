@@ -13,13 +13,15 @@ from sklearn.naive_bayes import GaussianNB
 
 from foldwise.analyses.registry import analyse
 from foldwise.comparison.compare import compare_results
+from foldwise.data.dataset import RowData
 from foldwise.document.blocks import Figure, Table
 from foldwise.plot.drawing import Label
+from foldwise.predictions import FitResult, Predictions
 from foldwise.report.compose import study_report
 from foldwise.report.write import write_report
 from foldwise.resampling.split import Split
-from foldwise.results.records import DatasetRecord, ModelRecord, Outcome, Settings
-from foldwise.results.write import DatasetResults, write_results
+from foldwise.results.records import DatasetRecord, ModelRecord, Settings
+from foldwise.results.write import DatasetFits, write_results
 
 HOSTILE = (
     "my_new",
@@ -73,20 +75,18 @@ def _fit_dataset(name, X, y, models, labels, fields):
         positive=classes[1] if len(classes) == 2 else None,
         **fields,
     )
-    outcomes = {
-        model: [_fit(estimator, X, y, split) for split in splits] for model, estimator in models.items()
-    }
-    return DatasetResults(record, y, None, splits, outcomes)
+    fits = {model: [_fit(estimator, X, y, split) for split in splits] for model, estimator in models.items()}
+    return DatasetFits(record, RowData(y), splits, fits)
 
 
 def _fit(estimator, X, y, split):
     try:
         fitted = clone(estimator).fit(X[split.train], y[split.train])
     except ValueError as error:
-        return Outcome("failed", str(error))
+        return FitResult("failed", str(error))
     scores = fitted.predict_proba(X[split.test]) if hasattr(fitted, "predict_proba") else None
     kind = "" if scores is None else "proba"
-    return Outcome(y_pred=fitted.predict(X[split.test]), y_score=scores, score_kind=kind)
+    return FitResult(test=Predictions(fitted.predict(X[split.test]), scores, kind))
 
 
 def composed(results):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,9 +8,9 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import confusion_matrix
 from sklearn.neighbors import KNeighborsClassifier
 
+import foldwise
 from foldwise.analyses.scaling import SCALING
 from foldwise.comparison.compare import compare_results, compare_table
-from foldwise.comparison.wording import TEST_NAMES
 from foldwise.document.blocks import BulletList, Paragraph, Switch
 from foldwise.document.text_tables import to_csv
 from foldwise.document.view import study_view
@@ -21,6 +23,7 @@ from foldwise.report.differences import BETTER, WORSE
 from foldwise.report.methods import describe_methods
 from foldwise.results.stored import load_results
 from foldwise.score_tables.table import ScoreTable
+from foldwise.scoring.methods import statistical_tests
 from report_support import (
     HOSTILE,
     PANEL,
@@ -249,7 +252,7 @@ def test_a_model_that_is_far_off_does_not_flatten_the_others(tmp_path):
     assert f"{80 - len(far)} beyond the axes" in labels_of(drawing)
 
 
-@pytest.mark.parametrize("test", sorted(set(TEST_NAMES) - {"wilcoxon"}))
+@pytest.mark.parametrize("test", [*statistical_tests(), "none"])
 def test_every_test_on_one_data_set_has_its_words(several, test):
     (comparison,) = compare_results(several)
     for alone in comparison["datasets"].values():
@@ -298,11 +301,18 @@ def test_the_slopes_of_several_data_sets_stand_in_one_table(several):
     assert shown == [["lda", "1.50", "1.00", "2.00"], ["bayes", "0.50", "–", "0.50"]]
 
 
-def test_the_methods_paragraph_names_given_test_sets_together(tmp_path):
-    results = fit_study(tmp_path, {name: classes_data() for name in "abc"})
-    schemes = ("the given test set of 1,186 rows", "the given test set of 20 rows", "8 x holdout")
-    for record, description in zip(results.datasets.values(), schemes, strict=True):
-        record.resampling["description"] = description
-    assert (
-        "the given test set (a and b) and 8 repeats of holdout (c)" in describe_methods([], results).paragraph
-    )
+def test_the_methods_paragraph_names_given_test_sets_together():
+    for name, rows in (("train", 40), ("test_a", 30), ("test_b", 20)):
+        X, y = classes_data(rows, rows=rows)
+        pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(f"{name}.csv", index=False)
+    datasets = {name: {"path": "train.csv", "test_path": f"test_{name}.csv", "target": "y"} for name in "ab"}
+    datasets["c"] = {"path": "test_a.csv", "target": "y", "resampling": {"name": "holdout", "repeats": 8}}
+    results = foldwise.evaluate(datasets, ["dummy"], quiet=True, workers=1, tracking={"enabled": False})
+    assert "the given test set (a and b) and 8 repeats of " in describe_methods([], results).paragraph
+
+
+def test_the_references_are_those_that_the_paragraph_cites(several):
+    report = composed(load_results(several.folder, rope=0.01))
+    cited = sorted(set(re.findall(r"\((\w+)[^()]*, (\d{4})\)", report.methods)))
+    assert len(cited) == 6
+    assert [re.match(r"(\w+).*?\((\d{4})\)", entry).groups() for entry in report.references] == cited

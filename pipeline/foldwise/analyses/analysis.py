@@ -11,12 +11,14 @@ from typing import Any, Generic, TypedDict, TypeVar
 import numpy as np
 import pandas as pd
 
-from foldwise.comparison.shape import Comparison
+from foldwise.comparison.schema import Comparison
 from foldwise.document.blocks import Block
-from foldwise.document.view import Score, View, study_view
+from foldwise.document.view import View
 from foldwise.formatting import finite_or_none
 from foldwise.results.stored import StoredResults
+from foldwise.scoring.aggregate import Score
 from foldwise.stats.student import Estimate
+from foldwise.variants.variant import Variant
 
 MAX_SENTENCES = 3  # of one analysis in the terminal; the report has all
 MIN_SECONDS = 1e-6  # a coarse clock reads 0 for a quick fit, and 0 has no logarithm
@@ -65,13 +67,9 @@ class AnalysisInput:
     results: StoredResults
     comparisons: Sequence[Comparison]
 
-    @cached_property
-    def _view(self) -> View:
-        return study_view(self.results, self.comparisons)
-
     def score(self, dataset: str, model: str, metric: str) -> Score:
         """Return a row of the summary. Its numbers are NaN if there is none."""
-        return self._view.score(dataset, model, metric)
+        return self.results.lookup.score(dataset, model, metric)
 
     @cached_property
     def fits(self) -> pd.DataFrame:
@@ -106,20 +104,20 @@ class AnalysisInput:
 
     def models_on(self, datasets: Sequence[str]) -> list[str]:
         """Return the models that ran on any of the data sets, with success or not."""
-        ran = {model for dataset in datasets for model in self.results.contents.cells[dataset]}
+        ran = {model for dataset in datasets for model in self.results.models_on(dataset)}
         return [model for model in self.results.models if model in ran]
 
     def datasets_by_task(self) -> dict[str, list[str]]:
         """Return, for each task, the data sets whose training rows were left as they are."""
         tasks: dict[str, list[str]] = {}
         for name, record in self.results.datasets.items():
-            if record.variant in ("", "noise_attributes"):
+            if not (record.change and record.change.changes_training_rows):
                 tasks.setdefault(record.task, []).append(name)
         return tasks
 
-    def variants_by_base(self, kind: str) -> dict[str, list[str]]:
+    def variants_by_base(self, kind: type[Variant]) -> dict[str, list[str]]:
         """Return, for each data set that has variants of this kind, their names by rising level."""
-        records = [record for record in self.results.datasets.values() if record.variant == kind]
+        records = [record for record in self.results.datasets.values() if isinstance(record.change, kind)]
         names: dict[str, list[str]] = {record.base: [] for record in records}
         for record in sorted(records, key=lambda record: record.level):
             names[record.base].append(record.name)
@@ -132,7 +130,7 @@ class AnalysisInput:
 
     def in_percent(self, metric: str) -> bool:
         """Return whether sentences give this metric in percent."""
-        return self._view.in_percent(metric)
+        return self.results.settings.percent and self.results.metrics[metric].proportion
 
     def heading(self, subject: str, task: str) -> str:
         """Return how a sentence opens: 'Time:', or 'Time (regression):' in a study with both tasks."""
@@ -165,7 +163,7 @@ class AnalysisInput:
 
         Two benchmarks of one machine differ by noise alone, so its times are left as they are.
         """
-        manifests = self.results.manifest, self.results.contents.cells[dataset][model].folder.manifest
+        manifests = self.results.manifest, self.results.index.cells[dataset][model].folder.manifest
         first, own = (dict(manifest.get("machine", {})) for manifest in manifests)
         own_seconds, first_seconds = own.pop("benchmark_seconds", None), first.pop("benchmark_seconds", None)
         return own_seconds / first_seconds if own_seconds and first_seconds and own != first else 1.0

@@ -14,6 +14,8 @@ from foldwise.analyses.analysis import Analysis, AnalysisInput, Findings, argmin
 from foldwise.document.blocks import Block, Figure, file_name
 from foldwise.document.view import View
 from foldwise.formatting import format_significant, join_names
+from foldwise.metrics.batch import confusion_matrix
+from foldwise.metrics.costs import COST
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import Series, reference_line, xy_chart
 from foldwise.results.records import DatasetRecord
@@ -51,7 +53,7 @@ class CostEntry(TypedDict):
 
 
 def _compute(study: AnalysisInput) -> Findings[CostEntry]:
-    records = [record for record in study.results.datasets.values() if not record.variant]
+    records = [record for record in study.results.datasets.values() if not record.change]
     entries = [entry for record in records if (entry := _entry(study, record))]
     prominent: list[str] = []
     others: list[str] = []
@@ -87,9 +89,9 @@ def _entry(study: AnalysisInput, record: DatasetRecord) -> CostEntry | None:
 
 
 def _counts(study: AnalysisInput, dataset: str, model: str, positive: int) -> ConfusionCounts:
-    arrays = study.results.arrays(dataset, model)
-    cells = 2 * (arrays.y_true == positive) + (arrays.y_pred == positive)
-    tn, fp, fn, tp = np.bincount(cells, minlength=4).tolist()
+    results, order = study.results, [positive, 1 - positive]
+    matrix = confusion_matrix(results.design(dataset).test.data, results.test_predictions(dataset, model), 2)
+    (tp, fn), (fp, tn) = matrix[np.ix_(order, order)].tolist()
     return {"tp": tp, "fn": fn, "fp": fp, "tn": tn}
 
 
@@ -160,7 +162,7 @@ def _ratio(crossover: Crossover) -> str:
 
 def _caveat(study: AnalysisInput, entry: CostEntry) -> str:
     """Say if the cost metric has another winner. It averages unequal splits, or is a bootstrap estimate."""
-    costs = {model: study.score(entry["dataset"], model, "cost").value for model in entry["models"]}
+    costs = {model: study.score(entry["dataset"], model, COST.name).value for model in entry["models"]}
     best = argmin_model(list(costs), list(costs.values()))
     if entry["ratio"] is None or best is None or math.isclose(costs[entry["cheapest"]], costs[best]):
         return ""

@@ -10,6 +10,7 @@ from foldwise.document.view import View
 from foldwise.formatting import finite_or_none, format_score, is_finite, or_nan, score_format
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import Series, xy_chart
+from foldwise.variants.subsample import Subsample
 
 
 class CurvePoint(TypedDict):
@@ -32,7 +33,7 @@ class LearningCurveEntry(TypedDict):
 
 
 def _compute(study: AnalysisInput) -> Findings[LearningCurveEntry]:
-    entries = [_entry(study, base, names) for base, names in study.variants_by_base("subsample").items()]
+    entries = [_entry(study, base, names) for base, names in study.variants_by_base(Subsample).items()]
     sentences, rest = split_sentences([text for entry in entries if (text := _sentence(study, entry))])
     note = "Each point trains on a share of every training set, and is scored on the same test rows."
     return {"sentences": sentences, "notes": [*rest, note], "entries": entries}

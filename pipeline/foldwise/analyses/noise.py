@@ -20,11 +20,15 @@ from foldwise.document.blocks import (
 )
 from foldwise.document.view import View
 from foldwise.formatting import NumberFormat, finite_or_none, is_finite, score_format
+from foldwise.metrics.classification import ERROR
+from foldwise.metrics.regression import NRMSE
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import interval_chart
 from foldwise.results.records import DatasetRecord
+from foldwise.variants.label_noise import LabelNoise
+from foldwise.variants.noise_attributes import NoiseAttributes
 
-ERROR_OF_TASK = {"classification": "error", "regression": "nrmse"}
+ERROR_OF_TASK = {"classification": ERROR.name, "regression": NRMSE.name}
 TREE_UNITS = ("leaves", "rules")
 
 
@@ -90,8 +94,8 @@ def _noisy_copies(study: AnalysisInput) -> dict[tuple[str, float | None], list[D
     datasets = study.results.datasets
     groups: dict[tuple[str, float | None], list[DatasetRecord]] = {}
     for record in datasets.values():
-        if record.variant in ("noise_attributes", "label_noise") and record.base in datasets:
-            level = record.level if record.variant == "label_noise" else None
+        if isinstance(record.change, NoiseAttributes | LabelNoise) and record.base in datasets:
+            level = record.level if isinstance(record.change, LabelNoise) else None
             groups.setdefault((record.task, level), []).append(record)
     return groups
 
@@ -99,7 +103,7 @@ def _noisy_copies(study: AnalysisInput) -> dict[tuple[str, float | None], list[D
 def _metrics(study: AnalysisInput, task: str) -> list[str]:
     """Return the task's error, and the ranking metric if it says something else and can be averaged."""
     error, ranking = ERROR_OF_TASK[task], study.results.metrics[study.results.settings.metrics[task]]
-    adds_nothing = ranking.name in (error, "accuracy") or ranking.scale_dependent
+    adds_nothing = error in (ranking.name, ranking.complement) or ranking.scale_dependent
     return [error] if adds_nothing else [error, ranking.name]
 
 

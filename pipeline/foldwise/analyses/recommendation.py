@@ -13,9 +13,8 @@ import numpy as np
 from foldwise.analyses.analysis import Analysis, AnalysisInput, Findings, argmin_model
 from foldwise.analyses.sizes import size_entry
 from foldwise.analyses.times import TIME, TimeEntry, time_entry
-from foldwise.comparison.evidence import Question
-from foldwise.comparison.many_datasets import tukey_over_blocks
-from foldwise.comparison.shape import Comparison
+from foldwise.comparison.across_datasets import tukey_among
+from foldwise.comparison.schema import Comparison
 from foldwise.document.blocks import Block, Cell, Figure, fold_if_long, table_from_columns
 from foldwise.document.view import View, deciding_dataset
 from foldwise.formatting import NO_VALUE, format_bytes, format_seconds, is_finite, join_names
@@ -144,16 +143,7 @@ def _tukey(
         return comparison["tukey"]["means"], comparison["tukey"]["equivalent_to_best"] or None
     if len(complete) < 2:
         return {}, None
-    metric = study.results.metrics[comparison["metric"]]
-    question = Question(
-        complete,
-        metric.name,
-        comparison["higher_is_better"],
-        metric.scale_dependent,
-        alpha=comparison["alpha"],
-    )
-    scores = [[block[model] for model in complete] for block in comparison["block_values"].values()]
-    test = tukey_over_blocks(question, np.array(scores))
+    test = tukey_among(comparison, complete, study.results.metrics[comparison["metric"]].scale_dependent)
     return test["means"], [model for model in complete if model in test["equivalent_to_best"]] or None
 
 

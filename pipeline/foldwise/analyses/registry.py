@@ -16,7 +16,7 @@ from foldwise.analyses.scaling import SCALING
 from foldwise.analyses.sizes import SIZE
 from foldwise.analyses.times import TIME
 from foldwise.analyses.tuning import TUNING
-from foldwise.comparison.shape import Comparison
+from foldwise.comparison.schema import Comparison
 from foldwise.outfolder import replace_file
 from foldwise.results.stored import StoredResults
 

@@ -26,6 +26,7 @@ from foldwise.document.view import View
 from foldwise.formatting import NumberFormat, finite_or_none, join_names, or_nan
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import Series, xy_chart
+from foldwise.variants.growth import REDRAWN_SHARE, Growth
 
 OVERHEAD_SECONDS = 0.01  # below this, checking the input costs about as much as fitting
 _SLOPE_FORMAT = NumberFormat(2)
@@ -59,11 +60,11 @@ class ScalingEntry(TypedDict):
 
 
 def _compute(study: AnalysisInput) -> Findings[ScalingEntry]:
-    entries = [_entry(study, base, names) for base, names in study.variants_by_base("growth").items()]
+    entries = [_entry(study, base, names) for base, names in study.variants_by_base(Growth).items()]
     note = (
-        "With a slope of 1, twice the rows take twice the time; with 2, four times. Grown sets have 10% of "
-        "their labels redrawn and serve timing only. Subsampled ones keep their labels, so a line through "
-        "both kinds can bend where they meet."
+        "With a slope of 1, twice the rows take twice the time; with 2, four times. Grown sets have "
+        f"{REDRAWN_SHARE:.0%} of their labels redrawn and serve timing only. Subsampled ones keep their "
+        "labels, so a line through both kinds can bend where they meet."
     )
     return {"sentences": [_sentence(entries)] if entries else [], "notes": [note], "entries": entries}
 

@@ -6,70 +6,48 @@ The scores are a study's, or those of a table made elsewhere.
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from foldwise.comparison.shape import Comparison
+from foldwise.comparison.schema import Comparison
 from foldwise.document.blocks import Cell, file_name
-from foldwise.formatting import NumberFormat, is_finite, or_nan, shareable
-from foldwise.metrics.catalog import METRICS, Metric
+from foldwise.formatting import NumberFormat, is_finite, or_nan
+from foldwise.metrics.metric import Metric
 from foldwise.plot.charts import IntervalRow
 from foldwise.plot.style import Style, model_styles
-from foldwise.results.intervals import BLENDS
+from foldwise.scoring.aggregate import MEAN, Score
+from foldwise.scoring.summary import ScoreLookup
 
 if TYPE_CHECKING:
     from foldwise.results.stored import StoredResults
     from foldwise.score_tables.table import ScoreTable
 
 
-class Score(NamedTuple):
-    """A row of summary.csv."""
-
-    value: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
-    sd: float = math.nan
-    how: str = "mean"
-    status: str = "ok"
-    reason: str = ""
-
-
 @dataclass(frozen=True)
 class View:
     """Scores, and the choices of how to show them that all sections share."""
 
-    scores: Mapping[tuple[str, str, str], Score]  # by data set, model and metric
+    lookup: ScoreLookup
     metrics: Mapping[str, Metric]
     styles: Mapping[str, Style]  # by model, in the study's order
     several_tasks: bool = False
     percent: bool = False
     show: Sequence[str] = ()  # the metrics that the study asks to see beside the ranking one
     has_intervals: bool = False
-    failures: Mapping[tuple[str, str], Score] = field(default_factory=dict)  # by data set and model
 
     def score(self, dataset: str, model: str, metric: str) -> Score:
         """Return a row of the summary. Its numbers are NaN if there is none."""
-        return self.scores.get((dataset, model, metric)) or self.failures.get((dataset, model), Score())
+        return self.lookup.score(dataset, model, metric)
 
     def metrics_on(self, datasets: Sequence[str]) -> list[str]:
         """Return the metrics that some model has a value for, without the values for single classes."""
-        present = set().union(*(self._metrics_by_dataset[dataset] for dataset in datasets))
+        present = self.lookup.metrics_on(datasets)
         return [name for name in self.metrics if name in present]
-
-    @cached_property
-    def _metrics_by_dataset(self) -> dict[str, set[str]]:
-        found = defaultdict(set)
-        for (dataset, _, metric), score in self.scores.items():
-            if not math.isnan(score.value):
-                found[dataset].add(metric)
-        return found
 
     def uses_training_error(self, dataset: str, metric: str) -> bool:
         """Return whether the scores mix in the error on training rows, which tests and curves never do."""
-        return any(self.score(dataset, model, metric).how in BLENDS for model in self.styles)
+        return any(self.score(dataset, model, metric).uses_training_error for model in self.styles)
 
     def best_first(self, values: Mapping[str, float | None], metric: str) -> list[str]:
         """Order the models by their values of `metric`. Those without one come last."""
@@ -122,20 +100,14 @@ class View:
 
 def study_view(results: StoredResults, comparisons: Sequence[Comparison]) -> View:
     """Return the view of a study's summary."""
-    summary = results.summary.fillna({"how": "", "reason": ""})
-    summary["reason"] = summary["reason"].map({text: shareable(text) for text in summary["reason"].unique()})
-    keys = zip(*(summary[column].tolist() for column in ("dataset", "model", "metric")), strict=True)
-    rows = map(Score, *(summary[column].tolist() for column in Score._fields))
-    scores = dict(zip(keys, rows, strict=True))
     return View(
-        scores,
+        results.lookup,
         results.metrics,
         model_styles(results.models),
         several_tasks=len(comparisons) > 1,
         percent=results.settings.percent,
         show=results.settings.show,
         has_intervals=True,
-        failures={key[:2]: score for key, score in scores.items() if score.status != "ok"},
     )
 
 
@@ -144,7 +116,7 @@ def comparison_view(comparisons: Sequence[Comparison], table: ScoreTable | None 
     spreads = {dataset: folds.std().to_dict() for dataset, folds in table.folds.items()} if table else {}
     scores = {
         (dataset, model, comparison["metric"]): Score(
-            or_nan(value), sd=spreads.get(dataset, {}).get(model, math.nan)
+            or_nan(value), sd=spreads.get(dataset, {}).get(model, math.nan), how=MEAN
         )
         for comparison in comparisons
         for dataset, on_dataset in comparison["datasets"].items()
@@ -152,17 +124,12 @@ def comparison_view(comparisons: Sequence[Comparison], table: ScoreTable | None 
     }
     metrics = {
         comparison["metric"]: Metric(
-            comparison["metric"],
-            "any",
-            "prediction",
-            comparison["higher_is_better"],
-            scale_dependent=table.scale_dependent
-            if table
-            else comparison["metric"] in METRICS and METRICS[comparison["metric"]].scale_dependent,
+            comparison["metric"], "any", "prediction", comparison["higher_is_better"]
         )
         for comparison in comparisons
     }
-    return View(scores, metrics, model_styles(model for _, model, _ in scores), len(comparisons) > 1)
+    styles = model_styles(model for _, model, _ in scores)
+    return View(ScoreLookup(scores), metrics, styles, several_tasks=len(comparisons) > 1)
 
 
 def deciding_dataset(comparison: Comparison) -> str:

@@ -56,7 +56,7 @@ def check_blocks(results: StoredResults) -> list[Block]:
     """Return the failures, the warnings, the notices from before fitting, and how columns were read."""
     records = results.datasets.values()
     notices = [*_notices(records, "warning"), *_left_out(results.manifest), *_notices(records, "note")]
-    columns = [_column_section(record) for record in records if record.columns and not record.variant]
+    columns = [_column_section(record) for record in records if record.columns and not record.change]
     unscored = "One failed split leaves a model without a score on that data set."
     sections = [
         Section("Failed fits", _cause_table("failures", unscored, _failures(results))),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from foldwise.analyses.analysis import Analysis, Findings
 from foldwise.analyses.registry import ANALYSES, AllFindings
-from foldwise.comparison.shape import Comparison
+from foldwise.comparison.schema import Comparison
 from foldwise.document.blocks import Block, Paragraph, Report, Section, bullets
 from foldwise.document.page import render_fragment
 from foldwise.document.view import View, comparison_view, study_view
@@ -85,9 +85,10 @@ def _report(
 
 
 def _subtitle(results: StoredResults) -> str:
-    variants = [record.variant for record in results.datasets.values()]
-    size = f"{count(len(results.models), 'model')} on {count(variants.count(''), 'data set')}"
-    if copies := variants.count("noise_attributes") + variants.count("label_noise"):
+    records = results.datasets.values()
+    originals = sum(not record.change for record in records)
+    size = f"{count(len(results.models), 'model')} on {count(originals, 'data set')}"
+    if copies := sum(record.compared for record in records) - originals:
         size += f" and {count(copies, 'noisy copy', 'noisy copies')}"
     fits = count(int((results.fits["role"] == "outer").sum()), "fit")
     date = str(results.manifest.get("created", ""))[:10]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from foldwise.comparison.shape import Comparison
+from foldwise.comparison.schema import Comparison
 from foldwise.document.blocks import Block, Cell, Paragraph, Section, Table, bullets, file_name, text_cells
 from foldwise.document.view import View, deciding_dataset
 from foldwise.formatting import count
@@ -72,9 +72,7 @@ def _prediction_blocks(
 ) -> list[Block]:
     record, metric = results.datasets[dataset], comparison["metric"]
     fitted = [
-        model
-        for model in results.contents.cells[dataset]
-        if view.score(dataset, model, metric).status == "ok"
+        model for model in results.models_on(dataset) if view.score(dataset, model, metric).status == "ok"
     ]
     models = list(dict.fromkeys([*view.ranked(comparison, dataset), *fitted]))
     if not models:

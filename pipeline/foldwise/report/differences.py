@@ -7,9 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from foldwise.comparison.shape import Comparison, Friedman, PaperStyle, Tukey
+from foldwise.comparison.schema import Comparison, Friedman, PaperStyle, Tukey
 from foldwise.document.blocks import (
     Block,
     BulletList,
@@ -39,8 +37,6 @@ from foldwise.plot.drawing import WIDE_WIDTH, max_text_width
 from foldwise.plot.matrices import Tile, heat_map
 from foldwise.plot.ranks import groups_within, rank_diagram
 from foldwise.plot.style import INK, MUTED, Style
-from foldwise.stats.ranks import as_gains
-from foldwise.stats.signed_rank import wilcoxon
 
 BETTER, WORSE, NOT_SIGNIFICANT = "#8fc1e6", "#f6d3b3", "#f1f2f4"  # fills of the pairwise matrix
 MAX_HEADING_WIDTH = 100.0  # with longer names, the matrix numbers its rows and its columns carry the numbers
@@ -54,17 +50,13 @@ def difference_blocks(view: View, comparison: Comparison) -> list[Block]:
     """Return the tests behind the verdict: those over the data sets, or else those on the only one."""
     if "mean_ranks" in comparison:
         blocks = [
-            *_pairwise_matrix(view, comparison, _with_winners(view, comparison), "p_wilcoxon_holm"),
+            *_pairwise_matrix(view, comparison, comparison["pairs"], "p_wilcoxon_holm"),
             *_tables_over_datasets(view, comparison),
             Section("Friedman, Nemenyi and Tukey", _omnibus_blocks(view, comparison, comparison)),
         ]
     else:
         dataset = deciding_dataset(comparison)
-        pairs = [
-            {**pair, "winner": pair["a" if (pair["diff"] > 0) == comparison["higher_is_better"] else "b"]}
-            for pair in comparison["per_dataset"].get(dataset, ())
-            if pair["diff"] is not None
-        ]
+        pairs = comparison["per_dataset"].get(dataset, ())
         blocks = [
             *_pairwise_matrix(view, comparison, pairs, "p_holm"),
             *dataset_differences(view, comparison, dataset),
@@ -77,18 +69,6 @@ def difference_blocks(view: View, comparison: Comparison) -> list[Block]:
             )
         )
     return blocks
-
-
-def _with_winners(view: View, comparison: Comparison) -> Pairs:
-    pairs: Pairs = comparison["pairs"]
-    blocks = comparison["block_values"].values()
-    scores = np.array(
-        [[[block[pair[side]] for block in blocks] for pair in pairs] for side in "ab"], dtype=float
-    )
-    a, b = as_gains(scores, comparison["higher_is_better"])
-    test = wilcoxon(a, b, relative=view.metrics[comparison["metric"]].scale_dependent)
-    leads = (test.won_ranks > test.lost_ranks).tolist()
-    return [{**pair, "winner": pair["a" if lead else "b"]} for pair, lead in zip(pairs, leads, strict=True)]
 
 
 def pairs_against(pairs: Pairs, reference: str | None) -> dict[str, Mapping[str, Any]]:
@@ -293,7 +273,7 @@ def _pairwise_matrix(view: View, comparison: Comparison, pairs: Pairs, p_key: st
         text = format_p(p).replace("0.", ".", 1) if p < 0.9995 else "1"
         for row, column in ((a, b), (b, a)):
             fill, text_colour = NOT_SIGNIFICANT, MUTED
-            if p <= comparison["alpha"]:
+            if pair["winner"] is not None:
                 fill, text_colour = BETTER if pair["winner"] == row else WORSE, INK
             tile = Tile(fill, text, text_colour, tooltip=f"{a} and {b}: {p_phrase(p)}")
             tiles[positions[row], positions[column]] = tile

@@ -8,15 +8,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from foldwise.comparison.shape import Comparison
+from foldwise.comparison.schema import Comparison
 from foldwise.document.blocks import Block, Figure, file_name
-from foldwise.document.view import Score, View
+from foldwise.document.view import View
 from foldwise.formatting import NO_VALUE, format_confidence, format_parameter, format_parameters, score_format
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import Series, labelled_point, xy_chart
 from foldwise.plot.matrices import Tile, heat_map
 from foldwise.plot.style import MUTED, PAPER, Style, shade
 from foldwise.results.records import ModelRecord
+from foldwise.scoring.aggregate import Score
 
 MAX_LABELLED = 12
 _PATH = Style(MUTED)

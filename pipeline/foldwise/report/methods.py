@@ -1,201 +1,154 @@
-"""A methods paragraph for a paper. Every sentence follows from what the study did."""
+"""A methods paragraph for a paper, with its references. Every sentence follows from what the study did."""
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from foldwise.comparison.shape import Comparison
+from foldwise.comparison.across_datasets import WILCOXON
+from foldwise.comparison.schema import Comparison
 from foldwise.formatting import count, join_names
+from foldwise.references import BENAVOLI_2017, HOLM_1979, LIM_2000, TSAMARDINOS_2018, Reference
+from foldwise.scoring.methods import statistical_tests
+from foldwise.variants import VARIANTS
 
 if TYPE_CHECKING:
     from foldwise.results.stored import StoredResults
 
-REFERENCES = {
-    "Alpaydin, 1999": (
-        "Alpaydin, E. (1999). Combined 5×2 cv F test for comparing supervised classification learning "
-        "algorithms. Neural Computation 11(8), 1885–1892."
-    ),
-    "Benavoli et al., 2017": (
-        "Benavoli, A., Corani, G., Demšar, J. and Zaffalon, M. (2017). Time for a change: a tutorial for "
-        "comparing multiple classifiers through Bayesian analysis. Journal of Machine Learning Research "
-        "18(77), 1–36."
-    ),
-    "DeLong et al., 1988": (
-        "DeLong, E. R., DeLong, D. M. and Clarke-Pearson, D. L. (1988). Comparing the areas under two or "
-        "more correlated receiver operating characteristic curves: a nonparametric approach. Biometrics "
-        "44(3), 837–845."
-    ),
-    "Demšar, 2006": (
-        "Demšar, J. (2006). Statistical comparisons of classifiers over multiple data sets. Journal of "
-        "Machine Learning Research 7, 1–30."
-    ),
-    "Dietterich, 1998": (
-        "Dietterich, T. G. (1998). Approximate statistical tests for comparing supervised classification "
-        "learning algorithms. Neural Computation 10(7), 1895–1923."
-    ),
-    "Efron and Tibshirani, 1997": (
-        "Efron, B. and Tibshirani, R. (1997). Improvements on cross-validation: the .632+ bootstrap method. "
-        "Journal of the American Statistical Association 92(438), 548–560."
-    ),
-    "Holm, 1979": (
-        "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
-        "Statistics 6(2), 65–70."
-    ),
-    "Lim et al., 2000": (
-        "Lim, T.-S., Loh, W.-Y. and Shih, Y.-S. (2000). A comparison of prediction accuracy, complexity, and "
-        "training time of thirty-three old and new classification algorithms. Machine Learning 40(3), "
-        "203–228."
-    ),
-    "Nadeau and Bengio, 2003": (
-        "Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. Machine Learning 52(3), "
-        "239–281."
-    ),
-    "Tsamardinos et al., 2018": (
-        "Tsamardinos, I., Greasidou, E. and Borboudakis, G. (2018). Bootstrapping the out-of-sample "
-        "predictions for efficient and accurate cross-validation. Machine Learning 107(12), 1895–1922."
-    ),
-}
-_TESTS = {
-    "corrected_t": "the corrected resampled t test (Nadeau and Bengio, 2003)",
-    "five_by_two_f": "the combined 5×2 cross-validation F test (Alpaydin, 1999)",
-    "mcnemar": "the exact form of McNemar's test (Dietterich, 1998)",
-    "delong": "DeLong's test (DeLong et al., 1988)",
-    "paired_bootstrap": "a paired bootstrap of the test predictions",
-    "unpaired_bootstrap": "an unpaired bootstrap of the test predictions",
-}
+MAX_DATASETS_NAMED = 20
+_UNCITED_PACKAGES = ("python", "numpy", "scipy", "pandas")
 
 
 class MethodsText(NamedTuple):
+    """The methods paragraph, and the entries of the works that it cites."""
+
     paragraph: str
     references: list[str]
 
 
+class _Bibliography:
+    """Collects the works that the sentences cite."""
+
+    def __init__(self) -> None:
+        self.cited: set[Reference] = set()
+
+    def cite(self, text: str, *references: Reference) -> str:
+        """Return `text` followed by the citations, if there are any."""
+        self.cited.update(references)
+        citations = "; ".join(reference.citation for reference in references)
+        return f"{text} ({citations})" if references else text
+
+
 def describe_methods(comparisons: Sequence[Comparison], results: StoredResults | None = None) -> MethodsText:
-    sentences = _design(results) if results else []
-    for comparison in comparisons:
-        sentences += _tests(
-            comparison, f"For {comparison['task']}, models" if len(comparisons) > 1 else "Models"
-        )
+    """Write the methods paragraph. Without `results`, as for an imported table, it has only the tests."""
+    works, sentences = _Bibliography(), []
     if results:
-        sentences += _software(results)
-    paragraph = " ".join(dict.fromkeys(sentences))
-    return MethodsText(paragraph, references_in(paragraph))
+        sentences += [*_resampling(results, works), *_fitting(results), *_variants(results, works)]
+    for comparison in comparisons:
+        subject = f"For {comparison['task']}, models" if len(comparisons) > 1 else "Models"
+        sentences += _comparison(comparison, subject, works)
+    if results:
+        sentences.append(_software(results))
+    paragraph = " ".join(f"{sentence}." for sentence in dict.fromkeys(sentences))
+    return MethodsText(paragraph, [reference.text for reference in sorted(works.cited)])
 
 
-def references_in(paragraph: str) -> list[str]:
-    return [reference for citation, reference in REFERENCES.items() if citation in paragraph]
-
-
-def _design(results: StoredResults) -> list[str]:
-    records = [record for record in results.datasets.values() if not record.variant]
-    schemes: dict[str, list[str]] = defaultdict(list)
+def _resampling(results: StoredResults, works: _Bibliography) -> list[str]:
+    records = [record for record in results.datasets.values() if not record.change]
+    datasets_by_scheme: dict[str, list[str]] = defaultdict(list)
     for record in records:
-        schemes[_scheme(record.resampling, len(records) > 1)].append(record.name)
+        datasets_by_scheme[record.scheme_phrase].append(record.name)
+    schemes = [
+        scheme if len(datasets_by_scheme) == 1 else f"{scheme} ({join_names(names, MAX_DATASETS_NAMED)})"
+        for scheme, names in datasets_by_scheme.items()
+    ]
     data = f"the {records[0].name} data" if len(records) == 1 else count(len(records), "data set")
-    used = [
-        scheme if len(schemes) == 1 else f"{scheme} ({join_names(names, 20)})"
-        for scheme, names in schemes.items()
-    ]
     sentences = [
-        f"We evaluated {count(len(results.models), 'model')} on {data}, using {join_names(used, len(used))}."
+        f"We evaluated {count(len(results.models), 'model')} on {data}, using {join_names(schemes, None)}"
     ]
-    sentences += ["All models had the same splits."] * (len(results.models) > 1)
-    if any(record.resampling.get("estimate") in ("b632", "b632plus") for record in records):
-        sentences.append("The bootstrap estimates follow the usual definitions (Efron and Tibshirani, 1997).")
-    sentences.append("Any imputation, encoding and scaling was fitted on training rows only.")
+    if len(results.models) > 1:
+        sentences.append("All models had the same splits")
+    for traits in (record.traits for record in records):
+        if traits.methods_sentence:
+            sentences.append(works.cite(traits.methods_sentence, *traits.references))
+    return sentences
+
+
+def _fitting(results: StoredResults) -> list[str]:
+    sentences = ["Any imputation, encoding and scaling was fitted on training rows only"]
     if tuned := [model.name for model in results.models.values() if model.tune]:
         sentences.append(
-            f"The settings of {join_names(tuned)} were chosen by resampling inside each training set."
+            f"The hyperparameters of {join_names(tuned)} were chosen by resampling inside each training set"
         )
     if decided := [model.name for model in results.models.values() if model.decide is not None]:
-        sentences.append(
-            f"The decision rule of {join_names(decided)} was set without reference to test rows."
-        )
-    return sentences + _variants(results)
+        sentences.append(f"The decision rule of {join_names(decided)} was set without reference to test rows")
+    return sentences
 
 
-def _scheme(resampling: dict, one_of_several: bool) -> str:
-    """The scheme's description, without the remark on why it was chosen."""
-    description = str(resampling.get("description") or resampling["name"])
-    description = description.partition(" (auto: ")[0].partition(" (lim: ")[0]
-    if one_of_several:
-        description = re.sub(r"^(the given test set) of [\d,]+ rows$", r"\1", description)
-    return re.sub(r"^(\d+) x ", r"\1 repeats of ", description)
+def _variants(results: StoredResults, works: _Bibliography) -> list[str]:
+    changes = [record.change for record in results.datasets.values()]
+    return [
+        works.cite(kind.methods_sentence(levels), *kind.references)
+        for kind in VARIANTS.values()
+        if (levels := sorted({change.level for change in changes if isinstance(change, kind)}))
+    ]
 
 
-def _variants(results: StoredResults) -> list[str]:
-    levels: dict[str, set[float]] = defaultdict(set)
-    for record in results.datasets.values():
-        levels[record.variant].add(record.level)
-
-    def shares(variant: str) -> str:
-        return join_names([f"{100 * level:g}%" for level in sorted(levels[variant])], 20)
-
-    sentences = {
-        "noise_attributes": "The data were also evaluated with added noise attributes.",
-        "label_noise": f"Label noise was added to {shares('label_noise')} of the training rows only.",
-        "subsample": f"Learning curves used {shares('subsample')} of the training rows.",
-        "growth": "Fit times were also measured on training sets of other sizes, grown where needed by "
-        "drawing rows with replacement (Lim et al., 2000).",
-    }
-    return [sentence for variant, sentence in sentences.items() if levels[variant]]
-
-
-def _tests(comparison: Comparison, subject: str) -> list[str]:
+def _comparison(comparison: Comparison, subject: str, works: _Bibliography) -> list[str]:
     if len(comparison["models"]) < 2:
-        return [f"The score was {comparison['metric']}."]
-    alone = comparison["datasets"].values()
-    tests = dict.fromkeys(_TESTS[one["test"]] for one in alone if one["test"] != "none")
+        return [f"The score was {comparison['metric']}"]
+    on_datasets, known = comparison["datasets"].values(), statistical_tests()
+    used = dict.fromkeys(on_dataset["test"] for on_dataset in on_datasets)
+    tests = [works.cite(known[name].phrase, *known[name].references) for name in used if name in known]
     sentence = f"{subject} were ranked by {comparison['metric']}"
     if tests:
-        sentence += f" and compared{' within each data set' * (len(alone) > 1)} by {' or '.join(tests)}"
-    sentences = [f"{sentence}."]
+        where = " within each data set" if len(on_datasets) > 1 else ""
+        sentence += f" and compared{where} by {' or '.join(tests)}"
+    sentences = [sentence]
     if "mean_ranks" in comparison:
-        sentences += _over_datasets(comparison)
+        sentences += _over_datasets(comparison, works)
     if tests or "mean_ranks" in comparison:
-        sentences += _levels(comparison)
-    if any(one["winners"] for one in alone):
-        sentences.append(
+        sentences += _significance(comparison, works)
+    if any(on_dataset["winners"] for on_dataset in on_datasets):
+        correction = (
             "The score of the best candidate is also given corrected for the optimism of choosing it, by "
-            "bootstrapping the test predictions (Tsamardinos et al., 2018)."
+            "bootstrapping the test predictions"
         )
+        sentences.append(works.cite(correction, TSAMARDINOS_2018))
     return sentences
 
 
-def _levels(comparison: Comparison) -> list[str]:
-    control, rope = comparison["control"], comparison["rope"]
-    family = f"the comparisons with {control}" if control else "all pairs"
-    adjusted = f", with Holm's adjustment over {family} (Holm, 1979)" * (len(comparison["models"]) > 2)
-    sentences = [f"Pairwise tests were two-sided at a level of {comparison['alpha']:g}{adjusted}."]
-    if rope is not None:
-        sentences.append(
-            f"Posterior probabilities used a region of practical equivalence of ±{rope:g} "
-            "(Benavoli et al., 2017)."
-        )
-    return sentences
-
-
-def _over_datasets(comparison: Comparison) -> list[str]:
+def _over_datasets(comparison: Comparison, works: _Bibliography) -> list[str]:
     blocks = comparison["blocks"]
     sentences = [
         f"Across the {len(blocks)} data sets we used Friedman's test on the ranks, with the Iman-Davenport "
-        "statistic, and compared pairs by the Wilcoxon signed-rank test (Demšar, 2006), with "
-        "Pratt's rule for zero differences."
+        f"statistic, and compared pairs by {works.cite(WILCOXON.phrase, *WILCOXON.references)}, with "
+        "Pratt's rule for zero differences"
     ]
     if any(len(block) > 1 for block in blocks.values()):
-        sentences.append("A data set and its noisy copies were averaged and counted once.")
+        sentences.append("A data set and its noisy copies were averaged and counted once")
     if comparison["failed"]:
-        sentences.append("A missing score took the worst rank and counted as the largest loss.")
+        sentences.append("A missing score took the worst rank and counted as the largest loss")
     tukey = "" if comparison["tukey"]["reason"] else " and Tukey's test with data sets as blocks"
-    return [*sentences, f"We also give Nemenyi's critical difference{tukey} (Lim et al., 2000)."]
+    return [*sentences, works.cite(f"We also give Nemenyi's critical difference{tukey}", LIM_2000)]
 
 
-def _software(results: StoredResults) -> list[str]:
+def _significance(comparison: Comparison, works: _Bibliography) -> list[str]:
+    control, rope = comparison["control"], comparison["rope"]
+    level = f"Pairwise tests were two-sided at a level of {comparison['alpha']:g}"
+    if len(comparison["models"]) > 2:
+        family = f"the comparisons with {control}" if control else "all pairs"
+        level = works.cite(f"{level}, with Holm's adjustment over {family}", HOLM_1979)
+    if rope is None:
+        return [level]
+    bayes = f"Posterior probabilities used a region of practical equivalence of ±{rope:g}"
+    return [level, works.cite(bayes, BENAVOLI_2017)]
+
+
+def _software(results: StoredResults) -> str:
     versions = results.manifest.get("versions", {})
-    of_models = [name for name in versions if name not in ("python", "numpy", "scipy", "pandas")]
+    of_models = [name for name in versions if name not in _UNCITED_PACKAGES]
     names = dict.fromkeys(["foldwise", "scikit-learn", *of_models])
     used = [f"{name} {versions[name]}" for name in names if name in versions] or ["foldwise"]
-    return [f"We used {join_names(used, len(used))}, with the random seed {results.settings.seed}."]
+    return f"We used {join_names(used, None)}, with the random seed {results.settings.seed}"

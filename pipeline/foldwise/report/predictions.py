@@ -12,12 +12,17 @@ import numpy as np
 from foldwise.document.blocks import Block, Figure, Paragraph, file_name, fold_if_long
 from foldwise.document.view import View
 from foldwise.formatting import NumberFormat, count
+from foldwise.metrics.batch import confusion_matrix
+from foldwise.metrics.classification import FPR, PRECISION, RECALL
+from foldwise.metrics.probabilistic import AVERAGE_PRECISION, BRIER, ROC_AUC
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import Series, reference_line, scatter_panels, xy_chart
 from foldwise.plot.matrices import confusion_panels
+from foldwise.predictions import Predictions
 from foldwise.report.curves import STEPS, Curve, calibration_curve, mean_curves, simplify
 from foldwise.report.grids import MAX_LABELLED, find_grids, operating_points
-from foldwise.results.cells import Arrays, Design
+from foldwise.results.records import DatasetRecord
+from foldwise.scoring.design import Design
 
 if TYPE_CHECKING:
     from foldwise.results.stored import StoredResults
@@ -44,14 +49,14 @@ class _CurveKind:
 
 
 _ROC = _CurveKind(
-    "roc", "ROC curves", ("fpr", "recall"), ("False-positive rate", "True-positive rate"), "roc_auc"
+    "roc", "ROC curves", (FPR.name, RECALL.name), ("False-positive rate", "True-positive rate"), ROC_AUC.name
 )
 _PRECISION_RECALL = _CurveKind(
     "precision_recall",
     "Precision-recall curves",
-    ("recall", "precision"),
+    (RECALL.name, PRECISION.name),
     ("Recall", "Precision"),
-    "average_precision",
+    AVERAGE_PRECISION.name,
 )
 
 
@@ -60,7 +65,8 @@ class _CurveRows:
     """Which test predictions all models' curves on one data set are drawn from."""
 
     used: np.ndarray  # a mask over the stacked predictions
-    group: np.ndarray  # of each used prediction; each group has its own curve, and they are averaged
+    y_true: np.ndarray  # of the used ones
+    group: np.ndarray  # of the used ones; each group has its own curve, and they are averaged
     classes: list[int]  # each is set against the rest
     class_shares: np.ndarray  # of all classes, among the test rows
     repeats: int
@@ -83,52 +89,54 @@ def classification_figures(
 
     They are made together so that each model's predictions are read once, and one model's at a time.
     """
-    design, positive = results.design(dataset), results.datasets[dataset].positive
+    design, record = results.design(dataset), results.datasets[dataset]
     rows, classes = _curve_rows(design, len(models)), design.context.classes
     curves: dict[str, dict[str, Curve]] = defaultdict(dict)  # by kind, then model
     matrices: dict[str, np.ndarray] = {}
     for model in models:
-        predictions = results.arrays(dataset, model)
+        predictions = results.test_predictions(dataset, model)
         for name, curve in _model_curves(predictions, rows).items():
             curves[name][model] = curve
         if classes <= MAX_CLASSES and (len(matrices) + 1) * classes**2 <= MAX_CONFUSION_CELLS:
-            counts = np.bincount(predictions.y_true * classes + predictions.y_pred, minlength=classes**2)
-            matrices[model] = counts.reshape(classes, classes)
+            matrices[model] = confusion_matrix(design.test.data, predictions, classes)
     kinds = (_PRECISION_RECALL, _ROC) if rows.imbalanced else (_ROC, _PRECISION_RECALL)
     figures: list[Block] = [
         _curve_figure(view, dataset, kind, curves[kind.name], rows) for kind in kinds if curves[kind.name]
     ]
-    if positive is not None:
+    if record.positive is not None:
         figures += _operating_point_figures(view, results, dataset, models, kinds)
     if curves[_CALIBRATION]:
-        figures.append(_calibration_figure(view, dataset, curves[_CALIBRATION], positive, rows))
-    return figures, _confusion_figure(view, design, matrices, len(models))
+        figures.append(_calibration_figure(view, dataset, curves[_CALIBRATION], record.positive, rows))
+    return figures, _confusion_figure(view, record, design.repeats, matrices, len(models))
 
 
 def _curve_rows(design: Design, models: int) -> _CurveRows:
     """Choose as many whole repeats as MAX_CURVE_SCORES allows."""
-    positive, (split, row), pooled = design.context.positive, design.tested, design.leaves_one_out
-    shares = np.bincount(design.y[row], minlength=design.context.classes) / len(row)
+    context, split, y_true = design.context, design.test.split, design.test.data.y
+    positive, pooled = context.positive, design.leaves_one_out
+    shares = np.bincount(y_true, minlength=context.classes) / len(y_true)
     classes = np.flatnonzero(shares).tolist() if positive is None else [positive]
     repeats, repeat = np.unique(design.repeat, return_inverse=True)
     work = np.bincount(repeat, np.bincount(split) + (0 if pooled else len(STEPS)))
     kept = max(1, int(np.searchsorted(np.cumsum(work) * len(classes) * models, MAX_CURVE_SCORES)))
     used, group = repeat[split] < kept, repeat[split] if pooled else split
-    phrase = "averaged over the classes" if positive is None else f"for the class {design.record.positive}"
+    phrase = (
+        "averaged over the classes" if positive is None else f"for the class {context.class_names[positive]}"
+    )
     if pooled:
         phrase += ", from the pooled predictions"
     elif len(design.outer) > 1:
         phrase += ": the mean curve over splits"
         if kept < len(repeats):
             phrase += f" in {kept} of {len(repeats):,} repeats"
-    return _CurveRows(used, group[used], classes, shares, kept, phrase)
+    return _CurveRows(used, y_true[used], group[used], classes, shares, kept, phrase)
 
 
-def _model_curves(predictions: Arrays, rows: _CurveRows) -> dict[str, Curve]:
+def _model_curves(predictions: Predictions, rows: _CurveRows) -> dict[str, Curve]:
     """Return the curves that one model's scores allow, by the name of their kind."""
     if predictions.y_score is None or np.isnan(predictions.y_score).any():
         return {}
-    actual, scores = predictions.y_true[rows.used], predictions.y_score[rows.used]
+    actual, scores = rows.y_true, predictions.y_score[rows.used]
     curves = {}
     by_class = [mean_curves(actual == label, scores[:, label], rows.group) for label in rows.classes]
     if defined := [heights for heights in by_class if heights is not None]:
@@ -194,21 +202,23 @@ def _operating_point_figures(
 def _calibration_figure(
     view: View, dataset: str, curves: dict[str, Curve], positive: str | None, rows: _CurveRows
 ) -> Figure:
-    lines = [replace(series, marker=True) for series in _series_by_metric(view, dataset, curves, "brier")]
+    lines = [replace(series, marker=True) for series in _series_by_metric(view, dataset, curves, BRIER.name)]
     which = "the most probable class" if positive is None else f"the class {positive}"
     caption = (
         f"Calibration on {dataset}: the probability given to {which} against how often it came true, in "
         f"{rows.calibration_bins} bins, omitting any with under {MIN_ROWS_IN_BIN} rows. The legend has the "
-        f"Brier score.{_training_error_note(view, dataset, 'brier')}"
+        f"Brier score.{_training_error_note(view, dataset, BRIER.name)}"
     )
     x, y = (Axis(title, limits=_UNIT) for title in ("Predicted probability", "Observed share"))
     drawing = xy_chart([*lines, reference_line(_UNIT, _UNIT)], x, y)
     return Figure(file_name(_CALIBRATION, dataset), caption, drawing)
 
 
-def _confusion_figure(view: View, design: Design, totals: dict[str, np.ndarray], models: int) -> Block:
+def _confusion_figure(
+    view: View, record: DatasetRecord, repeats: int, totals: dict[str, np.ndarray], models: int
+) -> Block:
     """Draw `totals`, the counts over all splits for some of the `models` models, as means over repeats."""
-    dataset, classes, repeats = design.record.name, design.record.classes, len(np.unique(design.repeat))
+    dataset, classes = record.name, record.classes
     if not totals:
         return Paragraph(f"{len(classes):,} classes are too many to draw; see results.confusion.", "note")
     which = f", for the best {len(totals)} of {models} models" if len(totals) < models else ""
@@ -226,20 +236,19 @@ def regression_figures(
     view: View, results: StoredResults, dataset: str, models: Sequence[str]
 ) -> list[Block]:
     """Plot predicted against observed values, and residuals, for a sample of the test rows."""
-    target, (_, tested) = results.datasets[dataset].target, results.design(dataset).tested
-    _, first_tests = np.unique(tested, return_index=True)
+    target, test = results.datasets[dataset].target, results.design(dataset).test
+    _, first_tests = np.unique(test.row, return_index=True)
     sample_size = int(np.clip(MAX_SCATTER_POINTS // len(models), 200, 1_000))
     sample = np.random.default_rng(0).permutation(first_tests)[:sample_size]
-    predicted, residuals = [], []
+    y_true, predicted, residuals = test.data.y[sample], [], []
     for model in models:
-        predictions = results.arrays(dataset, model)
-        y_true, y_pred = predictions.y_true[sample], predictions.y_pred[sample]
+        y_pred = results.test_predictions(dataset, model).y_pred[sample]
         predicted.append(Series(model, y_true, y_pred, view.styles[model]))
         residuals.append(Series(model, y_pred, y_true - y_pred, view.styles[model]))
     rows = count(len(first_tests), "test row")
     if len(sample) < len(first_tests):
         rows = f"a random {len(sample):,} of {rows}"
-    if len(first_tests) < len(tested):
+    if len(first_tests) < len(test.row):
         rows += ", each as first predicted"
     ends = [predicted[0].x.min(), predicted[0].x.max()]
     return [

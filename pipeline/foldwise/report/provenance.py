@@ -21,6 +21,7 @@ from foldwise.document.blocks import (
 )
 from foldwise.document.view import View
 from foldwise.formatting import count, format_parameters, join_names, shareable, shell_command
+from foldwise.results.options import ComparisonOptions
 from foldwise.results.records import DatasetRecord, ModelRecord
 
 if TYPE_CHECKING:
@@ -38,13 +39,13 @@ _CREDITS = {
 
 def _changed_options(results: StoredResults) -> dict[str, Any]:
     """Return the options that differ from those that the models were fitted under."""
-    folder, now = results.contents.folders[0], results.settings
+    folder, now = results.index.folders[0], results.settings
     changed: dict[str, Any] = {}
     for task, metric in now.metrics.items():
         if metric != folder.settings.metrics.get(task, metric):
             changed["metric"] = metric
-    for key in ("alpha", "control", "rope", "time_budget"):
-        if getattr(now, key) != getattr(folder.settings, key):
+    for key in ComparisonOptions.model_fields:
+        if hasattr(now, key) and getattr(now, key) != getattr(folder.settings, key):
             changed[key] = getattr(now, key)
     for name, record in results.datasets.items():
         if record.costs is not None and record.costs != folder.datasets.get(name, record).costs:
@@ -80,7 +81,7 @@ def rebuilt_note(results: StoredResults) -> list[str]:
 
 def provenance_blocks(view: View, results: StoredResults) -> list[Block]:
     """Return the tables of data sets and models, the credits, and how to repeat the study."""
-    records = [record for record in results.datasets.values() if not record.variant]
+    records = [record for record in results.datasets.values() if not record.change]
     models = list(results.models.values())
     credits = [credit for record in records if (credit := _credit(record))]
     return [
@@ -141,7 +142,7 @@ def _settings(model: ModelRecord) -> str:
 
 
 def _repeat_blocks(results: StoredResults, records: list[DatasetRecord]) -> list[Block]:
-    folders, manifest = results.contents.folders, results.manifest
+    folders, manifest = results.index.folders, results.manifest
     names = [folder.path.resolve().name for folder in folders]
     commands = [shell_command(["foldwise", f"{name}/study.yaml"]) for name in names]
     choices = [f"{key}={value}" for key, value in _changed_options(results).items()]

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldwise.comparison.shape import Comparison
+from foldwise.comparison.schema import Comparison
 from foldwise.document.blocks import (
     BETTER_MARK,
     MARKS,
@@ -24,15 +24,14 @@ from foldwise.document.blocks import (
     number_cell,
     table_from_columns,
 )
-from foldwise.document.view import Score, View, deciding_dataset
+from foldwise.document.view import View, deciding_dataset
 from foldwise.formatting import NO_VALUE, NumberFormat, format_confidence, join_names, score_format, shareable
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import interval_chart
 from foldwise.plot.drawing import HALF_WIDTH, WIDE_WIDTH
 from foldwise.plot.ranks import rank_diagram
 from foldwise.report.differences import pairs_against
-from foldwise.resampling.settings import ESTIMATES
-from foldwise.stats.ranks import as_gains, average_ranks
+from foldwise.scoring.aggregate import MEAN, Score
 
 MAX_MODELS_ACROSS = 8
 # Shown beside the ranking metric on one data set, unless the study names others in `show`.
@@ -66,7 +65,7 @@ def companion_metrics(view: View, comparison: Comparison) -> list[str]:
     """Return the metrics to show beside the ranking one."""
     ranking, present = comparison["metric"], view.metrics_on(list(comparison["datasets"]))
     usual = COMPANION_METRICS.get(comparison["task"] or "", ())
-    wanted = view.show or [metric for metric in usual if (metric, ranking) != ("accuracy", "error")]
+    wanted = view.show or [metric for metric in usual if metric != view.metrics[ranking].complement]
     return [metric for metric in wanted if metric in present and metric != ranking]
 
 
@@ -120,9 +119,8 @@ def score_cells(
     scores = [view.score(dataset, model, metric) for model in models]
     values = np.array([score.value for score in scores])
     form = score_format(values.tolist(), view.in_percent(metric))
-    places = average_ranks(-as_gains(values, view.metrics[metric].higher_is_better))
-    best = places == places.min()
-    if best.all() or metric == "model_size":  # bold would say nothing, or set leaves against coefficients
+    best = view.metrics[metric].is_best(values)
+    if best.all() or not view.metrics[metric].comparable:  # bold would say nothing, or compare unlike units
         best[:] = False
     return [
         _score_cell(score, form, is_best, (marks or {}).get(model, _NO_MARK))
@@ -134,7 +132,7 @@ def _score_cell(score: Score, form: NumberFormat, is_best: bool, mark: str) -> C
     reason = score.reason and shareable(score.reason)
     if math.isnan(score.value):
         return Cell(NO_VALUE if score.status == "ok" else score.status, tooltip=reason)
-    spread = form(score.sd) if score.how == "mean" and not math.isnan(score.sd) else ""
+    spread = form(score.sd) if score.how == MEAN and not math.isnan(score.sd) else ""
     return Cell(form(score.value), score.value, spread, mark, is_best, reason)
 
 
@@ -150,9 +148,10 @@ def _marks(comparison: Comparison, dataset: str, metric: str) -> dict[str, str]:
     for model, pair in pairs_against(
         comparison["per_dataset"].get(dataset, ()), _reference(comparison)
     ).items():
-        if pair["p_holm"] is not None and pair["diff"] is not None:
-            mark = BETTER_MARK if (pair["diff"] > 0) == comparison["higher_is_better"] else WORSE_MARK
-            marks[model] = mark if pair["p_holm"] <= comparison["alpha"] else _NO_MARK
+        if pair["winner"] is not None:
+            marks[model] = BETTER_MARK if pair["winner"] == model else WORSE_MARK
+        elif pair["p_holm"] is not None:
+            marks[model] = _NO_MARK
     return marks
 
 
@@ -208,10 +207,7 @@ def _estimate_notes(view: View, datasets: Sequence[str], metric: str) -> list[st
     datasets_by_note: dict[str, list[str]] = {}
     for dataset in datasets:
         scores = (view.score(dataset, model, metric) for model in view.styles)
-        for how in {score.how for score in scores if not math.isnan(score.value)} - {"mean", ""}:
-            note = f"The value is the bootstrap's {ESTIMATES.get(how, how)} estimate"
-            if how == "pooled":
-                note = "The predictions of each repeat are pooled"
+        for note in {score.how_sentence for score in scores if not math.isnan(score.value)} - {""}:
             datasets_by_note.setdefault(note, []).append(dataset)
     return [
         f"{note}." if len(names) == len(datasets) else f"{note} on {join_names(names)}."

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from foldwise.analyses.registry import AllFindings
-from foldwise.comparison.shape import Comparison
+from foldwise.comparison.schema import Comparison
 from foldwise.document.blocks import Figure, Report, Table, walk
 from foldwise.document.latex import escape_latex, to_latex, with_preamble
 from foldwise.document.page import render_page

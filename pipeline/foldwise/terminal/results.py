@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from foldwise.analyses.registry import AllFindings
-from foldwise.comparison.shape import Comparison
+from foldwise.comparison.schema import Comparison
 from foldwise.document.blocks import Cell, Table
 from foldwise.document.view import View, deciding_dataset, study_view
 from foldwise.formatting import NO_VALUE, count, format_confidence, format_score, is_finite, join_names
@@ -143,7 +143,7 @@ def _table_columns(view: View, table: Table, star_best: bool) -> list[Column]:
 def _metric_heading(view: View, metric: str) -> str:
     if not view.in_percent(metric):
         return metric
-    return f"{'recognition rate' if metric == 'accuracy' else metric} %"
+    return f"{view.metrics[metric].percent_name or metric} %"
 
 
 def _score_text(cell: Cell, star_best: bool) -> Text:
