@@ -1,1 +1,0 @@
-from foldwise.score_tables.table import ScoreTable as ScoreTable  # FORWARDER
