@@ -25,6 +25,18 @@ def test_a_mark_gives_the_byte_order(encoding):
     assert decode("\ufeffx,é\n".encode(encoding), "f")[0] == "x,é\n"
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_needs_no_mark(encoding):
+    for text in (*WESTERN, "x,y", "東京", "😀"):
+        for whole in (f"{text}\n{ROWS}", ROWS * 1000 + text):
+            assert decode(whole.encode(encoding), "f")[0] == whole
+
+
+def test_padding_with_nuls_is_not_utf16():
+    text = "#a,b\0\0\0\0\0\n" * 100
+    assert decode(text.encode(), "f") == (text, "utf_8")
+
+
 def test_windows_1252_is_read_back_however_few_its_accents():
     for text in WESTERN:
         for whole in (text, text + "\n", ROWS * 1000 + text, (text + "\n") * 1000):
@@ -38,14 +50,15 @@ def test_an_accent_after_ten_megabytes_is_seen(encoding):
     assert is_same
 
 
-@given(st.text().filter(lambda text: not text.startswith("\ufeff")))
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))
 def test_valid_utf8_is_never_misread(text):
     assert decode(text.encode(), "f") == (text, "utf_8")
 
 
-def test_a_given_encoding_is_used_and_a_mark_is_dropped():
+def test_a_given_encoding_is_used_unless_there_is_a_mark():
     assert decode("Пуба".encode("cp1251"), "f", "cp1251") == ("Пуба", "cp1251")
-    assert decode("é".encode("utf-8-sig"), "f", "utf-8")[0] == "é"
+    for saved_as in ("utf-8-sig", "utf-16", "utf-32"):
+        assert {decode("é".encode(saved_as), "f", named)[0] for named in ("utf-8", "cp1252")} == {"é"}
 
 
 def test_bytes_that_do_not_fit_are_refused():

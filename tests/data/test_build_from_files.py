@@ -36,6 +36,7 @@ def grouped(separator, marks):
 SAVED_AS = {
     "byte-order mark": CSV.encode("utf-8-sig"),
     "UTF-16": as_csv(sep="\t").encode("utf-16"),
+    "UTF-16 without a mark": CSV.encode("utf-16-be"),
     "UTF-32": CSV.encode("utf-32"),
     "Windows-1252": CSV.encode("cp1252"),
     "separate accents": unicodedata.normalize("NFD", CSV),
@@ -94,14 +95,6 @@ def test_the_clean_file_holds_what_was_saved(clean):
 @pytest.mark.parametrize("way", SAVED_AS)
 def test_a_file_as_people_save_it_is_the_clean_one(way, clean):
     assert load(write(SAVED_AS[way]), target="outcome").fingerprint == clean.fingerprint
-
-
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_utf16_without_a_mark_needs_its_encoding_named(encoding, clean):
-    path = write(CSV.encode(encoding))
-    with pytest.raises(InputError, match=f"UTF-16 without a byte-order mark.*encoding={encoding}"):
-        load(path, target="outcome")
-    assert load(path, target="outcome", encoding=encoding).fingerprint == clean.fingerprint
 
 
 def test_only_an_assumed_encoding_is_mentioned():
