@@ -24,7 +24,6 @@ from foldwise.engine.processes import warm_up
 from foldwise.errors import InputError, check_keys, shown, suggest
 from foldwise.report.compose import comparison_html, results_html
 from foldwise.report.write import write_html
-from foldwise.results.contents import with_choices
 from foldwise.results.merge import merge_results
 from foldwise.results.options import ComparisonOptions
 from foldwise.results.stored import StoredResults, load_results
@@ -104,7 +103,7 @@ class Results(StoredResults):
 
     def _with_options(self, options: Mapping[str, Any]) -> StoredResults:
         check_keys(options, ComparisonOptions.model_fields, "The options")
-        return StoredResults(with_choices(self.contents, **options)) if options else self
+        return StoredResults(self.index.with_options(**options)) if options else self
 
     def _repr_html_(self) -> str:
         return results_html(self, compare_results(self))
@@ -118,8 +117,8 @@ def load(folder: str | os.PathLike[str], *more: str | os.PathLike[str], **option
         if not isinstance(given, str | os.PathLike):
             raise InputError(f"foldwise.load got {shown(given)}. Give folders one by one: load(a, b).")
     if more:
-        return Results(merge_results(list(map(Path, folders)), **options).contents)
-    return Results(load_results(folder, **options).contents)
+        return Results(merge_results(list(map(Path, folders)), **options).index)
+    return Results(load_results(folder, **options).index)
 
 
 def evaluate(
@@ -141,7 +140,7 @@ def evaluate(
         if execution.tracking:
             tracker = stack.enter_context(Tracker(execution.tracking_uri, execution.tracking_experiment))
         run = run_study(study, tracker, quiet=quiet)
-    results = Results(run.results.contents)
+    results = Results(run.results.index)
     if run.delivery:
         results.model_uris = run.delivery.model_uris
         if not run.delivery.ok:

@@ -101,7 +101,7 @@ class Execution:
     """How a study is run and where it goes, with absolute paths. None of it changes a score."""
 
     out: Path | None
-    cache: Path | None  # None is no cache
+    cache: Path | None  # None turns it off
     workers: int | None  # None is every core
     timeout: float | None
     engine: str

@@ -34,7 +34,7 @@ from typing import Any
 
 from foldwise.cli.arguments import argument_types, parse_arguments
 from foldwise.comparison.compare import compare_results, compare_table, write_comparison
-from foldwise.comparison.shape import Comparison
+from foldwise.comparison.schema import Comparison
 from foldwise.errors import InputError
 from foldwise.outfolder import claim_folder, short_path
 from foldwise.report.write import check_formats, write_report, write_table_report

@@ -12,7 +12,8 @@ from __future__ import annotations
 
 from foldwise.cli.arguments import parse_arguments
 from foldwise.errors import check_choice
-from foldwise.metrics.catalog import METRICS, Metric, per_class_name
+from foldwise.metrics.catalog import METRICS
+from foldwise.metrics.metric import Metric, per_class_name
 from foldwise.terminal.console import print_table, say
 
 _TASKS = ("classification", "regression")
