@@ -15,9 +15,11 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold, RepeatedKFold
 from sklearn.neighbors import KNeighborsClassifier
 
+from foldwise.data.dataset import RowData
+from foldwise.predictions import FitResult, Predictions
 from foldwise.resampling.split import Split
-from foldwise.results.records import DatasetRecord, ModelRecord, Outcome, Settings
-from foldwise.results.write import DatasetResults, write_results
+from foldwise.results.records import DatasetRecord, ModelRecord, Settings
+from foldwise.results.write import DatasetFits, write_results
 
 DATA = {"iris": load_iris, "wine": load_wine, "diabetes": load_diabetes}
 MODELS = {
@@ -37,7 +39,7 @@ def write_study(
     """A results folder from real fits. `folds=None` leaves one out."""
     settings = replace(Settings(metrics={"classification": "accuracy", "regression": "rmse"}), **settings)
     folder.mkdir(parents=True)
-    results = [_fit(name, models, folds, repeats, labels) for name in datasets]
+    results = [_fit_dataset(name, models, folds, repeats, labels) for name in datasets]
     manifest = {"created": "2026-01-02T03:04:05+00:00", "seconds": 2.5}
     stored = write_results(
         folder, settings, [_record(name) for name in models], results, manifest, "seed: 0\n"
@@ -59,7 +61,7 @@ def _record(name):
     )
 
 
-def _fit(name, models, folds, repeats, labels):
+def _fit_dataset(name, models, folds, repeats, labels):
     X, y = DATA[name](return_X_y=True)
     classes = () if name == "diabetes" else labels or ("a", "b", "c")
     size = folds or len(y)
@@ -71,19 +73,18 @@ def _fit(name, models, folds, repeats, labels):
     record = DatasetRecord(
         name, task, *X.shape, name, f"{folds}x{repeats}", resampling, classes=classes, columns=columns
     )
-    outcomes = {model: [_outcome(MODELS[model], X, y, split) for split in splits] for model in models}
-    return DatasetResults(record, y, None, splits, outcomes)
+    fits = {model: [_fit_split(MODELS[model], X, y, split) for split in splits] for model in models}
+    return DatasetFits(record, RowData(y), splits, fits)
 
 
-def _outcome(estimator, X, y, split):
+def _fit_split(estimator, X, y, split):
     started = time.process_time()
     try:
         fitted = clone(estimator).fit(X[split.train], y[split.train])
     except ValueError as error:
-        return Outcome("failed", str(error))
-    return Outcome(
-        y_pred=np.asarray(fitted.predict(X[split.test])), fit_seconds=time.process_time() - started
-    )
+        return FitResult("failed", str(error))
+    predictions = Predictions(np.asarray(fitted.predict(X[split.test])))
+    return FitResult(test=predictions, fit_seconds=time.process_time() - started)
 
 
 def client_of(uri):

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
-from foldwise.analysis.analyses import analyse
+from foldwise.analyses.registry import analyse
 from foldwise.cli.commands import sync, ui
 from foldwise.comparison.compare import compare_results
 from foldwise.errors import InputError

@@ -23,12 +23,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from foldwise.comparison.compare import read_comparison
+from foldwise.comparison.schema import Comparison
 from foldwise.errors import InputError
 from foldwise.formatting import to_cell
+from foldwise.metrics.catalog import DEFAULT_METRICS
 from foldwise.results.records import DatasetRecord, ModelRecord
 from foldwise.results.stored import StoredResults
-from foldwise.results.summary import SummaryRow
-from foldwise.study.build import DEFAULT_METRICS
+from foldwise.scoring.aggregate import Score
 from foldwise.tracking.runs import (
     DatasetAndModel,
     InputPlan,
@@ -54,8 +56,6 @@ _SUMMARY_FOLDERS = ("tables", "figures")
 # These can hold a URI. The manifest is renamed, or the folder of artifacts would pass for a results folder.
 _REDACTED_FILES = {"study.yaml": "study.yaml", "manifest.json": "study-manifest.json"}
 
-RowsByMetric = Mapping[str, SummaryRow]  # the summary of one model on one data set
-
 
 def plan_study(results: StoredResults) -> StudyPlan:
     """Return the plans of the models' runs, complete with their series and files."""
@@ -79,8 +79,7 @@ def study_key(results: StoredResults) -> str:
 def plan_summary(results: StoredResults, key: str, uri: TrackingUri) -> RunPlan:
     """Return the plan of the run that stands for the whole study, with its verdict, tests and report."""
     with _reading(results):
-        file = results.folder / "comparison.json"
-        comparisons = json.loads(file.read_bytes())["comparisons"] if file.exists() else []
+        comparisons = read_comparison(results.folder)
         params = _summary_params(results, comparisons)
         tags = {"kind": "summary", "results_folder": as_text(results.folder.resolve())}
         tags["mlflow.note.content"] = as_note(*(comparison["verdict"] for comparison in comparisons))
@@ -121,41 +120,43 @@ def _reading(results: StoredResults) -> Iterator[None]:
 
 def _plan_runs(results: StoredResults) -> dict[DatasetAndModel, RunPlan]:
     """Plan each run as far as the summary tells, which is all but its series and two of its files."""
-    summary: dict[DatasetAndModel, dict[str, SummaryRow]] = {}
-    for row in map(SummaryRow, *(results.summary[column].tolist() for column in SummaryRow._fields)):
-        summary.setdefault((row.dataset, row.model), {})[row.metric] = row
+    pairs = [(dataset, model) for dataset in results.datasets for model in results.models_on(dataset)]
     inputs = {name: _plan_input(dataset) for name, dataset in results.datasets.items()}
     start_time, duration = _start_and_duration(results)
     seed, runs = results.settings.seed, {}
-    for position, ((dataset_name, model_name), rows) in enumerate(summary.items(), 1):
+    for position, (dataset_name, model_name) in enumerate(pairs, 1):
         dataset, model = results.datasets[dataset_name], results.models[model_name]
-        first = next(iter(rows.values()))  # all rows of a failed model have its status and reason
-        succeeded = first.status == "ok"
-        params, tags = _params(dataset, model, seed), _tags(dataset, model, first.status, first.reason)
+        scores = results.lookup.of_cell(dataset_name, model_name)
+        # Any score has the model's status and the reason for a failure, even one that was not computed.
+        default = results.lookup.score(dataset_name, model_name, DEFAULT_METRICS[dataset.task])
+        succeeded = default.status == "ok"
+        params, tags = _params(dataset, model, seed), _tags(dataset, model, default.status, default.reason)
         config = json.dumps(params, indent=1, ensure_ascii=False) + "\n"
         runs[dataset_name, model_name] = RunPlan(
-            key=_run_key(dataset, model, seed, first.status, rows),
+            key=_run_key(dataset, model, seed, default),
             name=f"{tags['dataset'][:120]} / {tags['model'][:120]}",
             status="FINISHED" if succeeded else "FAILED",
             start_time=start_time - position,  # the UI lists the latest first: this keeps the study's order
             duration=duration,
             params=params,
             tags=tags,
-            metrics=_metrics(results, dataset, rows) if succeeded else {},
+            metrics=_metrics(results, dataset, scores) if succeeded else {},
             files={"config.json": config.encode()},
             dataset=inputs[dataset_name],
         )
     return runs
 
 
-def _run_key(dataset: DatasetRecord, model: ModelRecord, seed: int, status: str, rows: RowsByMetric) -> str:
-    """Digest a run's content. No other model or data set enters it, so a wider study shares the run."""
+def _run_key(dataset: DatasetRecord, model: ModelRecord, seed: int, score: Score) -> str:
+    """Digest a run's content. No other model or data set enters it, so a wider study shares the run.
+
+    `score`, by the task's default metric, is included because an estimator that draws its own random
+    numbers gives other scores from the same inputs.
+    """
     data = [dataset.name, dataset.fingerprint, dataset.splits_fingerprint, dataset.variant, dataset.level]
     scoring = [dataset.positive, dataset.costs, dataset.resampling.get("estimate")]
-    # An estimator that draws its own random numbers gives other scores from the same inputs.
-    row = rows.get(DEFAULT_METRICS[dataset.task])
-    scores = [f"{score:.6g}" for score in ((row.value, row.sd) if row else (math.nan, math.nan))]
-    fitted = [model.name, model.keys.get(dataset.task), seed, status, scores]
+    outcome = [f"{score.value:.6g}", f"{score.sd:.6g}"]
+    fitted = [model.name, model.keys.get(dataset.task), seed, score.status, outcome]
     return f"{digest(data)}-{digest([scoring, fitted])}"
 
 
@@ -219,15 +220,15 @@ def _main_metrics(results: StoredResults, dataset: DatasetRecord) -> tuple[str, 
     return results.settings.metrics.get(dataset.task, default), default
 
 
-def _metrics(results: StoredResults, dataset: DatasetRecord, rows: RowsByMetric) -> dict[str, float]:
+def _metrics(results: StoredResults, dataset: DatasetRecord, scores: Mapping[str, Score]) -> dict[str, float]:
     """Put the ranking metric first, because the UI's compare view opens on the first that was stored."""
-    main = [name for name in _main_metrics(results, dataset) if name in rows]
+    main = [name for name in _main_metrics(results, dataset) if name in scores]
     with_per_class = len(dataset.classes) <= MAX_CLASSES
-    names = [name for name in (*main, *rows) if with_per_class or name in results.metrics]
-    metrics = {metric_key(name): rows[name].value for name in names}
+    names = [name for name in (*main, *scores) if with_per_class or name in results.metrics]
+    metrics = {metric_key(name): scores[name].value for name in names}
     for name in main:
-        key, row = metric_key(name), rows[name]
-        metrics |= {f"sd/{key}": row.sd, f"low/{key}": row.low, f"high/{key}": row.high}
+        key, score = metric_key(name), scores[name]
+        metrics |= {f"sd/{key}": score.sd, f"low/{key}": score.low, f"high/{key}": score.high}
     return metrics
 
 
@@ -263,7 +264,7 @@ def _with_split_scores(
         if name in by_metric
     }
     files = {"scores.csv": _scores_csv([*splits.items(), *by_metric.items()])}
-    if record.classes and record.variant != "growth":
+    if record.classes and record.keeps_predictions:
         files["confusion.csv"] = _confusion_csv(results.confusion(dataset, model))
     return replace(run, series=series, files=run.files | files)
 
@@ -301,7 +302,7 @@ def _csv_lines(rows: Iterable[Sequence[str]]) -> bytes:
 # The summary run
 
 
-def _summary_params(results: StoredResults, comparisons: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+def _summary_params(results: StoredResults, comparisons: Sequence[Comparison]) -> dict[str, str]:
     settings = results.settings
     swept = dict.fromkeys(key for model in results.models.values() for key in flatten(model.point))
     params = {
@@ -317,17 +318,20 @@ def _summary_params(results: StoredResults, comparisons: Sequence[Mapping[str, A
         "grid": ", ".join(swept) or None,
     }
     if comparisons:  # `foldwise report` may have rewritten them with other options than the study's
-        params |= {name: comparisons[0][name] for name in ("alpha", "control", "rope")}
+        first = comparisons[0]
+        params |= {"alpha": first["alpha"], "control": first["control"], "rope": first["rope"]}
         params["metric"] = ", ".join(comparison["metric"] for comparison in comparisons)
     return flatten(_without_none(params))
 
 
-def _rank_statistics(comparison: Mapping[str, Any]) -> dict[str, float]:
+def _rank_statistics(comparison: Comparison) -> dict[str, float]:
     """Return the mean ranks, Friedman's p and the critical difference, where the comparison has them."""
     ranks = comparison.get("mean_ranks") or {}
     statistics = {f"mean_rank/{safe_name(model)}": rank for model, rank in ranks.items()}
-    statistics["friedman_p"] = (comparison.get("friedman") or {}).get("p_F")
-    statistics["critical_difference"] = (comparison.get("nemenyi") or {}).get("cd")
+    if friedman := comparison.get("friedman"):
+        statistics["friedman_p"] = friedman["p_F"]
+    if nemenyi := comparison.get("nemenyi"):
+        statistics["critical_difference"] = nemenyi["cd"]
     return _without_none(statistics)
 
 

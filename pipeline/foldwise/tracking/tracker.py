@@ -56,22 +56,20 @@ class Tracker:
         """Return why the store cannot take runs at present, if that is known. It never blocks."""
         return self._logger.problem
 
-    def log_runs(self, results: StoredResults | Path) -> None:
+    def log_runs(self, results: StoredResults) -> None:
         """Start to log the models' runs, without waiting, so that the report can be written meanwhile."""
         from foldwise.tracking.planning import plan_study
 
-        results = _loaded(results)  # FORWARDER
         with contextlib.suppress(InputError):  # `finish` meets it again, and reports it
             self._plans[results] = plan_study(results)
             self._logger.send(LogRuns(self._plans[results]))
 
     def finish(
-        self, results: StoredResults | Path, models: Mapping[DatasetAndModel, Path] | None = None
+        self, results: StoredResults, models: Mapping[DatasetAndModel, Path] | None = None
     ) -> Delivery:
         """Log what the store lacks of the runs, the pickled `models` and the summary run, and wait."""
         from foldwise.tracking.planning import plan_study, plan_summary
 
-        results = _loaded(results)  # FORWARDER
         pickles = {pair: file.resolve() for pair, file in (models or {}).items()}
         try:
             study = self._plans.pop(results, None) or plan_study(results)
@@ -119,9 +117,3 @@ class Tracker:
         command = self.uri.command("sync", str(folder), experiment=self.experiment)
         models = " To log the saved models as well, repeat the study." if had_models else ""
         return Delivery(False, f"{cause}{models} The results are safe. Deliver them later with: {command}")
-
-
-def _loaded(results: StoredResults | Path) -> StoredResults:  # FORWARDER, with `| Path` above: for runner.py
-    from foldwise.results.stored import load_results
-
-    return load_results(results) if isinstance(results, Path) else results
