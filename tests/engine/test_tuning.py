@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_breast_cancer, load_wine, make_classification
@@ -205,3 +206,43 @@ def test_costs_refit_only_the_models_that_decide_by_them():
 def test_refusals(dataset, model, message):
     with pytest.raises(InputError, match=message):
         evaluate([dataset], {"m": model})
+
+
+class Lookup(ClassifierMixin, BaseEstimator):
+    """Answers by the row number in its only input."""
+
+    def __init__(self, answers="00000000"):
+        self.answers = answers
+
+    def fit(self, X, y):
+        self.classes_ = np.array([0, 1])
+        return self
+
+    def predict(self, X):
+        return np.array([int(self.answers[int(row) % 8]) for row in X[:, 0]])
+
+
+def test_tuning_pools_f1_whenever_the_summary_does():
+    """Of the two inner folds, y = 1100|0000, the second has no positives.
+
+    Predicting 1100|1000 has a pooled F1 of 0.8 and a mean of 0.5; 1100|1111 has 0.5 and 0.5 too, so by the
+    mean the first of them listed would win.
+    """
+    y = np.array([0, 1, 0, 0, 1, 1, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0])
+    frame = pd.DataFrame({"row": np.arange(16) + 4.0, "y": y, "part": ["train"] * 12 + ["test"] * 4})
+    model = {
+        "estimator": Lookup(),
+        "tune": {"answers": ["11001111", "11001000"]},
+        "tuning": {"resampling": {"name": "time_series", "folds": 2, "test_size": 4}},
+    }
+    results = evaluate(
+        frame,
+        {"m": model},
+        "predefined",
+        target="y",
+        fold_column="part",
+        numeric=["row"],
+        positive=1,
+        metric="f1",
+    )
+    assert results.fits.chosen.tolist() == [{"answers": "11001000"}]

@@ -83,6 +83,8 @@ def cell_key(setup: Setup, model: Model) -> str:
     metric = (model.tuning_metric or setup.metric) if model.candidates else None
     if metric is not None:
         parts += [metric.name, metric.source and digest(metric)]
+        if metric.pooled_with:  # that decides when the candidates' scores are pooled
+            parts.append(metric.pooled_with.name)
     if metric is not None or model.decision is not None:
         parts.append(setup.context.positive)
     if (model.decides_by_cost or (metric and metric.uses_costs)) and setup.context.costs is not None:

@@ -108,7 +108,7 @@ def _choose(
     if len(fits) == 1:
         return 0, thresholds[0]
     metric = model.tuning_metric or rows.setup.metric
-    scores = _candidate_scores(replace(metric, pooled_with=None), list(stacked.values()), design)
+    scores = _candidate_scores(metric, list(stacked.values()), design)
     if np.isnan(scores).all():
         raise TuningError(
             f"{metric.name} is undefined within these training rows. Set tuning: {{metric: ...}} to another"
