@@ -62,10 +62,11 @@ def many_fits(folder):
 
 
 def engine_cost(folder):
-    """CPU time of the study's own process while it hands out fits and caches their outcomes."""
-    from foldwise.runner import fit_all, plan_study
+    """CPU time of the study's own process while it hands out fits and caches their results."""
+    from foldwise.config.schema import parse_config
+    from foldwise.engine.plan import Plan
+    from foldwise.runner import fit_all
     from foldwise.study.build import build_study
-    from foldwise.study.config import complete
 
     for engine in ("local", "dask"):
         for repeats, model, size in (
@@ -74,9 +75,9 @@ def engine_cost(folder):
         ):
             resampling = {"name": "repeated_kfold", "folds": 10, "repeats": repeats}
             config = {"datasets": ["wdbc"], "models": [model], "resampling": resampling, "engine": engine}
-            study = build_study(complete(config | {"cache": str(folder / engine)}))
-            plans, start = plan_study(study), time.process_time()
-            fits = fit_all(study, plans, None, quiet=True)["computed"]
+            study = build_study(parse_config(config | {"cache": str(folder / engine)}))
+            plan, start = Plan(study), time.process_time()
+            fits = fit_all(plan, None, quiet=True)["computed"]
             print(
                 f"{engine}, {fits:,} {size}: "
                 f"{1000 * (time.process_time() - start) / fits:.2f} ms of CPU a fit"

@@ -13,28 +13,32 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from foldwise.analysis.analyses import analyse, write_analyses
-from foldwise.comparison.compare import compare_results, write_comparison
-from foldwise.engine.cache import Cache
-from foldwise.engine.execute import execute, fit_on_all_rows, open_executor
-from foldwise.engine.plan import CasePlan, make_plan
-from foldwise.engine.work import Finished
+import numpy as np
+import pandas as pd
+
+from foldwise.analyses.registry import analyse, write_analyses
+from foldwise.comparison.compare import COMPARISON_FILE, compare_results, write_comparison
+from foldwise.engine.plan import Fit, Plan
+from foldwise.engine.run import run_rounds
+from foldwise.engine.saving import SaveModel
 from foldwise.formatting import redact
 from foldwise.machine import machine_facts
-from foldwise.models.fingerprint import library_version
+from foldwise.models.fingerprint import library_version, user_sources
 from foldwise.outfolder import claim_folder, release_if_unused
 from foldwise.report.write import write_report
+from foldwise.resampling.split import Split
 from foldwise.results.stored import StoredResults
-from foldwise.results.write import DatasetFits, write_results
+from foldwise.results.write import summarize, write_results
 from foldwise.study.study import Study
 from foldwise.terminal.console import say
-from foldwise.terminal.plan import print_plan, print_warnings
-from foldwise.terminal.progress import Progress
+from foldwise.terminal.progress import Progress, print_plan, print_warnings
 from foldwise.tracking.tracker import Delivery, Tracker
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """A study that has run."""
+
     results: StoredResults
     comparisons: Sequence[Any]
     analyses: Any
@@ -43,22 +47,23 @@ class Run:
 
     @property
     def complete(self) -> bool:
+        """Whether every fit succeeded, and all was delivered."""
         all_fitted = bool((self.results.fits.status == "ok").all()) and not self.unsaved
         return all_fitted and (self.delivery is None or self.delivery.ok)
 
 
 def run_study(study: Study, tracker: Tracker | None, *, quiet: bool = False, command: str = "") -> Run:
-    """With `quiet`, only warnings and failures are printed."""
+    """Fit, score, compare and report a study, and log it. With `quiet`, only problems are printed."""
     created, started = datetime.now().astimezone(), time.monotonic()
     folder = claim_folder(study.execution.out, study.settings.name, study.owner)
     try:
         machine = machine_facts()  # before the workers take the cores
-        plans = plan_study(study)
+        plan = Plan(study)
         if quiet:
             print_warnings(study, errors=True)
         else:
-            print_plan(study, plans, full=False)
-        fits = fit_all(study, plans, tracker, quiet)
+            print_plan(plan, full=False)
+        fits = fit_all(plan, tracker, quiet)
         manifest = {
             "created": created.isoformat(timespec="seconds"),
             "seconds": round(time.monotonic() - started, 3),
@@ -69,7 +74,7 @@ def run_study(study: Study, tracker: Tracker | None, *, quiet: bool = False, com
             "fits": fits,
             "left_out": study.left_out,
         }
-        datasets = map(dataset_results, plans)
+        datasets = map(plan.finished, study.evaluations)
         results = write_results(
             folder, study.settings, study.models, datasets, manifest, study.text, study.extra_metrics
         )
@@ -79,74 +84,84 @@ def run_study(study: Study, tracker: Tracker | None, *, quiet: bool = False, com
         tracker.log_runs(results)
     comparisons = compare_results(results)
     analyses = analyse(results, comparisons)
-    write_comparison(comparisons, folder / "comparison.json")
+    write_comparison(comparisons, folder / COMPARISON_FILE)
     write_analyses(analyses, folder / "analysis.json")
     write_report(results, comparisons, analyses, folder)
-    with _saved_models(study, plans) as (files, unsaved):
+    with _saved_models(plan) as (files, unsaved):
         delivery = tracker.finish(results, files) if tracker else None
     return Run(results, comparisons, analyses, delivery, unsaved)
 
 
-def plan_study(study: Study) -> list[CasePlan]:
-    return make_plan(study, Cache(study.execution.cache) if study.execution.cache else None)
+def score_study(study: Study) -> pd.DataFrame:
+    """Fit and score a study quietly, and return its summary. Nothing is written but the cache."""
+    plan = Plan(study)
+    fit_all(plan, None, quiet=True)
+    return pd.concat(
+        summarize(plan.finished(evaluation), study.settings, study.extra_metrics)
+        for evaluation in study.evaluations
+    )
 
 
-def fit_all(study: Study, plans: Sequence[CasePlan], tracker: Tracker | None, quiet: bool) -> dict[str, int]:
-    """Do the fits that the plan lacks, and count the outer fits by where they came from."""
-    cache = Cache(study.execution.cache) if study.execution.cache else None
-    computed, told = 0, set[str]()
+def fit_all(plan: Plan, tracker: Tracker | None, quiet: bool) -> dict[str, int]:
+    """Do the fits that the cache lacks, and count the outer fits by where they came from."""
+    warned = set[str]()
 
-    def watch(fits: list[Finished]) -> None:
+    def watch(fits: Sequence[Fit]) -> None:
         progress.advance(fits)
-        if tracker and "tracking" not in told and (problem := tracker.problem()):
-            told.add("tracking")
+        if tracker and "tracking" not in warned and (problem := tracker.problem()):
+            warned.add("tracking")
             progress.warn(f"{problem} The study goes on.")
-        if cache and "cache" not in told and cache.problem:
-            told.add("cache")
+        if plan.cache and "cache" not in warned and plan.cache.problem:
+            warned.add("cache")
             progress.warn(
-                f"Fits cannot be cached in {cache.problem}. The study goes on, but could not resume."
+                f"Fits cannot be cached in {plan.cache.problem}. The study goes on, but could not resume."
             )
 
-    if any(None in outcomes for plan in plans for outcomes in plan.outcomes):
-        with open_executor(study) as executor, Progress(plans, quiet) as progress:
-            computed = execute(plans, executor, cache, watch)
-    done, failed = (
-        sum(plan.count(*statuses) for plan in plans) for statuses in (["ok"], ["failed", "timeout"])
-    )
+    computed = 0
+    if pending := [fit for fit in plan.fits if fit not in plan.results]:
+        with Progress(plan, quiet) as progress:
+            computed = run_rounds(plan, [pending], watch)
+    done, failed = plan.count("ok"), plan.count("failed", "timeout")
     return {"planned": done + failed, "computed": computed, "cached": done - computed, "failed": failed}
 
 
-def dataset_results(plan: CasePlan) -> DatasetFits:
-    case = plan.case
-    outcomes = {
-        model.name: [outcome for outcome in of_model if outcome is not None]
-        for model, of_model in zip(case.models, plan.outcomes, strict=True)
-    }
-    return DatasetFits(case.record, case.dataset.row_data, case.splits, outcomes)
+def final_fits(plan: Plan) -> Iterator[Fit]:
+    """Yield a fit on all rows, to be saved, for each model that did not fail on a data set as given."""
+    for evaluation in plan.study.evaluations:
+        if evaluation.record.variant:
+            continue
+        rows = np.arange(evaluation.dataset.rows)
+        everything = Split(len(rows), rows[:1], rows, role="all")
+        for model in evaluation.models:
+            if all(plan.results[Fit(evaluation, model, split)].status == "ok" for split in evaluation.splits):
+                yield Fit(evaluation, model, everything, (SaveModel(user_sources(model.estimators)),))
 
 
 @contextlib.contextmanager
-def _saved_models(
-    study: Study, plans: Sequence[CasePlan]
-) -> Iterator[tuple[dict[tuple[str, str], Path], int]]:
-    """The refitted models as temporary files for MLflow, since a results folder holds no pickles."""
-    if not study.execution.save_models:
+def _saved_models(plan: Plan) -> Iterator[tuple[dict[tuple[str, str], Path], int]]:
+    """Give the refitted models as temporary files for MLflow, and the number that could not be saved.
+
+    A results folder holds no pickles.
+    """
+    if not plan.study.execution.save_models:
         yield {}, 0
         return
-    files, unsaved = {}, 0
+    files: dict[tuple[str, str], Path] = {}
+    fits = list(final_fits(plan))
     with tempfile.TemporaryDirectory(prefix="foldwise-") as scratch:
-        with open_executor(study) as executor:
-            for fit in fit_on_all_rows(plans, executor):
-                case = plans[fit.case].case
-                dataset, model = case.record.name, case.models[fit.model].name
-                if fit.saved is None:
-                    say(f"{model} could not be saved for {dataset}: {fit.outcome.reason}", "red", errors=True)
-                    unsaved += 1
-                else:
-                    files[dataset, model] = Path(scratch, f"{fit.case}-{fit.model}", "model.pkl")
-                    files[dataset, model].parent.mkdir()
-                    files[dataset, model].write_bytes(fit.saved)
-        yield files, unsaved
+
+        def save(ended: Sequence[Fit]) -> None:
+            for fit in ended:
+                result, dataset, model = plan.results.pop(fit), fit.evaluation.record.name, fit.model.name
+                if result.status != "ok":
+                    say(f"{model} could not be saved for {dataset}: {result.reason}", "red", errors=True)
+                    continue
+                file = files[dataset, model] = Path(scratch, str(len(files)), "model.pkl")
+                file.parent.mkdir()
+                result.extras[SaveModel.name].tofile(file)
+
+        run_rounds(plan, [fits], save)
+        yield files, len(fits) - len(files)
 
 
 def _versions(study: Study) -> dict[str, str]:

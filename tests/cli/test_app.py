@@ -276,12 +276,12 @@ def test_sweeping_another_key_gives_a_study_for_each_value(capsys):
 
 def test_defaults_fill_in_what_is_not_named():
     assert "dummy" in [model.name for model in study(datasets=["diabetes"]).models]
-    assert len(study(models=["lda"]).cases) == 10
-    assert {case.record.task for case in study(models=["ridge"]).cases} == {"regression"}
+    assert len(study(models=["lda"]).evaluations) == 10
+    assert {case.record.task for case in study(models=["ridge"]).evaluations} == {"regression"}
 
 
 def test_in_a_mixed_study_each_model_runs_on_its_task():
-    cases = study(datasets=["iris", "diabetes"], models=["lda", "ridge", "knn"]).cases
+    cases = study(datasets=["iris", "diabetes"], models=["lda", "ridge", "knn"]).evaluations
     assert [[model.name for model in case.models] for case in cases] == [["lda", "knn"], ["ridge", "knn"]]
 
 

@@ -159,5 +159,5 @@ def test_gaps_in_sparse_data_are_filled_for_trees():
 @pytest.mark.parametrize(("scheme", "warned"), [("kfold", False), ("bootstrap", True), ("time_series", True)])
 def test_an_estimator_with_its_own_cross_validation_is_pointed_out(scheme, warned):
     model = {"estimator": {"_target_": "sklearn.linear_model.RidgeClassifierCV"}}
-    [case] = study(datasets=["wdbc"], models={"m": model}, resampling=scheme).cases
+    [case] = study(datasets=["wdbc"], models={"m": model}, resampling=scheme).evaluations
     assert ("own_cross_validation" in [notice["code"] for notice in case.record.notices]) == warned

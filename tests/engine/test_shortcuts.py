@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 
 from foldwise.data.memory import from_arrays
 from foldwise.engine.fitting import fit_alone, fit_models
-from foldwise.engine.rows import Data, Rows
-from foldwise.engine.work import Setup
+from foldwise.engine.split_data import SplitData, WorkerDataset
+from foldwise.engine.work import FitContext
 from foldwise.metrics.catalog import METRICS
 from foldwise.models.model import Model, Preparation
 from foldwise.resampling.schemes import SCHEMES
@@ -50,18 +50,20 @@ def served(
     common = {
         "resampling": SCHEMES["kfold"](),
         "metric": METRICS["mae"],
-        "context": context_of(task),
+        "metric_context": context_of(task),
         "seed": 0,
     }
-    rows = Rows(Data(dataset), Split(len(y), np.array(test), train), Setup("", **common | setup))
+    rows = SplitData(
+        WorkerDataset(dataset), Split(len(y), np.array(test), train), FitContext("", **common | setup)
+    )
     models = [Model("m", one, Preparation(encode=encode, scale=scale)) for one in estimators]
     fits = dict(fit_models(models, rows, lambda *_: None))
     for position, model in enumerate(models):
         plain = fit_alone(model, rows)
         assert fits[position].reason == plain.reason
-        if plain.prediction is None:
+        if plain.predictions is None:
             continue
-        ours, theirs = fits[position].prediction, plain.prediction
+        ours, theirs = fits[position].predictions, plain.predictions
         if task == "regression":
             np.testing.assert_allclose(ours.y_pred, theirs.y_pred, atol=tolerance)
         else:

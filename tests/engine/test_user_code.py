@@ -8,11 +8,14 @@ from pathlib import Path
 import cloudpickle
 import numpy as np
 import pytest
+from sklearn.dummy import DummyClassifier
 
-from foldwise.engine.execute import execute, fit_on_all_rows, open_executor
-from foldwise.engine.plan import make_plan
+from foldwise.engine.plan import Plan
+from foldwise.engine.run import run_rounds
 from foldwise.models import fingerprint
 from foldwise.models.fingerprint import digest
+from foldwise.models.model import Model
+from foldwise.runner import final_fits
 from support import study
 
 LAZY = """
@@ -40,13 +43,21 @@ def write_answer(answer):
 def fitted(after_start=lambda: None):
     """The labels that the study predicts, and its saved model."""
     Path("my_models.py").write_text(LAZY)
-    built = study(datasets=["iris"], models=["my_models.Constant"], resampling="holdout", workers=1)
-    plans = make_plan(built, None)
-    with open_executor(built) as executor:
+    built = study(
+        datasets=["iris"], models=["my_models.Constant"], resampling="holdout", workers=1, cache=False
+    )
+    plan, refits = Plan(built), []
+
+    def rounds():
+        yield [plan.fits[0]._replace(model=Model("starts the worker", DummyClassifier()))]
         after_start()
-        execute(plans, executor, None, lambda _: None)
-        [refit] = fit_on_all_rows(plans, executor)
-    return set(plans[0].outcomes[0][0].test.y_pred), refit.saved
+        yield plan.fits
+        refits.extend(final_fits(plan))
+        yield refits
+
+    run_rounds(plan, rounds())
+    [refit] = refits
+    return set(plan.results[plan.fits[0]].test.y_pred), plan.results[refit].extras["saved_model"].tobytes()
 
 
 def test_workers_run_the_code_that_the_key_stands_for():

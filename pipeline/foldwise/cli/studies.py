@@ -11,11 +11,11 @@ import pandas as pd
 
 from foldwise.cli.sweeps import ComposedJob, join_jobs, study_configs
 from foldwise.config.schema import StudyConfig
+from foldwise.engine.plan import Plan
 from foldwise.errors import InputError
 from foldwise.formatting import count
 from foldwise.outfolder import claim_folder, release_if_unused, safe_name, short_path
-from foldwise.results.write import summarize
-from foldwise.runner import Run, dataset_results, fit_all, plan_study, run_study
+from foldwise.runner import Run, run_study, score_study
 from foldwise.study.build import build_study
 from foldwise.study.study import Study
 from foldwise.terminal.console import print_table, say
@@ -31,7 +31,7 @@ def plan_studies(configs: Configs) -> int:
     for label, study in _built(configs).items():
         if label:
             say(f"\n{label}", "bold underline")
-        print_plan(study, plan_study(study), full=True)
+        print_plan(Plan(study), full=True)
     return 0
 
 
@@ -69,16 +69,13 @@ def score_jobs(jobs: Sequence[ComposedJob], direction: str | None) -> list[float
     summaries, studies = {}, _built(study_configs(jobs))
     for label, study in studies.items():
         _check_direction(study, direction)
-        plans = plan_study(study)
-        fit_all(study, plans, None, quiet=True)
-        tables = [summarize(dataset_results(plan), study.settings, study.extra_metrics) for plan in plans]
-        summaries[label] = pd.concat(tables)
+        summaries[label] = score_study(study)
     scores = []
     for job in jobs:
         study, config = studies[job.label], join_jobs([job])
         models = _model_names(config, study)
         scores.append(_best_mean_score(summaries[job.label], study, models, _dataset_names(config, study)))
-        say(f"{', '.join(models)}: {study.cases[0].metric.name} {scores[-1]:.4g}")
+        say(f"{', '.join(models)}: {study.evaluations[0].metric.name} {scores[-1]:.4g}")
     return scores
 
 
@@ -91,20 +88,20 @@ def _dataset_names(job: StudyConfig, study: Study) -> list[str]:
     if job.datasets and len(job.datasets) == 1:
         [spec] = job.datasets
         name = spec.name or Path(str(spec.entry.get("path"))).stem
-        if any(case.record.name == name for case in study.cases):
+        if any(evaluation.record.name == name for evaluation in study.evaluations):
             return [name]
     return _all_datasets(study)
 
 
 def _all_datasets(study: Study) -> list[str]:
-    return [case.record.name for case in study.cases if not case.change]
+    return [evaluation.record.name for evaluation in study.evaluations if not evaluation.change]
 
 
 def _best_mean_score(
     summary: pd.DataFrame, study: Study, models: Sequence[str], datasets: Sequence[str]
 ) -> float:
     """Return the best of the models' mean scores over the data sets. A failure is the worst of all."""
-    metric = study.cases[0].metric
+    metric = study.evaluations[0].metric
     rows = summary[
         (summary.metric == metric.name) & summary.model.isin(models) & summary.dataset.isin(datasets)
     ]
@@ -114,7 +111,7 @@ def _best_mean_score(
 
 
 def _check_direction(study: Study, direction: str | None) -> None:
-    metric = study.cases[0].metric
+    metric = study.evaluations[0].metric
     wanted = "maximize" if metric.higher_is_better else "minimize"
     if direction is not None and direction != wanted:
         raise InputError(

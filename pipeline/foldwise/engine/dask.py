@@ -162,7 +162,7 @@ class DaskExecutor:
         self._verified_workers.add(worker)
 
     def _send(self, submission: _Submission) -> None:
-        fingerprint = submission.job.setup.fingerprint
+        fingerprint = submission.job.context.fingerprint
         scattered = self._scattered.get(fingerprint)
         if scattered is None or scattered.status in ("lost", "cancelled", "error"):
             # Dask passes it on to each worker that needs it, and the worker keeps it.
@@ -200,12 +200,7 @@ class DaskExecutor:
 
 
 def _all_failed(job: Job, reason: str) -> list[Finished]:
-    outcome = FitResult("failed", reason)
-    return [
-        Finished(job.case, batch.split_number, model, outcome)
-        for batch in job.batches
-        for model in batch.models
-    ]
+    return [Finished(ticket, FitResult("failed", reason)) for ticket in job.tickets]
 
 
 def _version_probe() -> Callable[[list[str]], dict[str, str]]:

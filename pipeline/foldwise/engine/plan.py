@@ -1,113 +1,145 @@
-"""Which fits a study needs, and which of them the cache already has."""
+"""Which fits a study needs, the results that are known so far, and the keys under which they are cached."""
 
 from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
 
 from foldwise.engine.cache import Cache
-from foldwise.engine.rows import split_key
 from foldwise.engine.shortcuts.catalog import group_models
-from foldwise.engine.work import Setup
+from foldwise.engine.work import FitContext, Probe
 from foldwise.models.fingerprint import digest
 from foldwise.models.model import Model
 from foldwise.predictions import FitResult
+from foldwise.resampling.split import Split
+from foldwise.results.write import DatasetFits
 from foldwise.study.evaluations import Evaluation
 from foldwise.study.study import Study
 
+CacheKey = tuple[str, bytes]  # of the cell, and of the split within it
 
-@dataclass(eq=False)
-class CasePlan:
-    """The fits of one data set. `outcomes[model][split]` is None while that fit is still to do."""
 
-    case: Evaluation
-    setup: Setup
-    outcomes: list[list[FitResult | None]]
+class Fit(NamedTuple):
+    """One model on one split of an evaluation's rows. Neither need be among the evaluation's own."""
 
-    @cached_property
-    def split_keys(self) -> list[bytes]:
-        return [split_key(self.setup, split) for split in self.case.splits]
+    evaluation: Evaluation
+    model: Model
+    split: Split
+    probes: tuple[Probe, ...] = ()
 
-    @cached_property
-    def cell_keys(self) -> list[str]:
-        return [cell_key(self.setup, model) for model in self.case.models]
+
+class Plan:
+    """The fits of a study, and their `results` as they come from the cache or from the workers."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.cache = Cache(study.execution.cache) if study.execution.cache else None
+        self.results: dict[Fit, FitResult] = {}
+        self.context = cache(self._context)
+        self._cell_key, self._split_key = cache(cell_key), cache(split_key)
+        self.fits = [
+            Fit(evaluation, model, split)
+            for evaluation in study.evaluations
+            for split in evaluation.splits
+            for model in evaluation.models
+        ]
+        self.pending(self.fits)
+
+    def pending(self, fits: Iterable[Fit]) -> list[Fit]:
+        """Return those of `fits` that must be computed, after taking from the cache what it has."""
+        unknown = [fit for fit in fits if fit not in self.results]
+        if self.cache is None:
+            return unknown
+        cells: dict[str, dict[bytes, list[Fit]]] = {}
+        for fit in unknown:
+            if key := self.cache_key(fit):
+                cells.setdefault(key[0], {}).setdefault(key[1], []).append(fit)
+        for cell, wanted in cells.items():
+            for split, result in self.cache.read(cell, wanted).items():
+                if result.alone or self.study.settings.share:
+                    self.results.update(dict.fromkeys(wanted[split], result))
+        return [fit for fit in unknown if fit not in self.results]
+
+    def cache_key(self, fit: Fit) -> CacheKey | None:
+        """Return the content key of `fit`: fits with the same one are the same work. None is never cached."""
+        if any(probe.key is None for probe in fit.probes):
+            return None
+        context = self.context(fit.evaluation, fit.probes)
+        return self._cell_key(context, fit.model), self._split_key(context, fit.split)
 
     def count(self, *statuses: str | None) -> int:
-        """The outer fits that have one of `statuses`, where None is "to do"."""
-        outer = [split.role == "outer" for split in self.case.splits]
-        return sum(
-            (outcome and outcome.status) in statuses
-            for of_model in self.outcomes
-            for outcome, is_outer in zip(of_model, outer, strict=True)
-            if is_outer
+        """Count the study's outer fits that have one of `statuses`, where None is "still to do"."""
+        results = (self.results.get(fit) for fit in self.fits if fit.split.role == "outer")
+        return sum((result and result.status) in statuses for result in results)
+
+    def finished(self, evaluation: Evaluation) -> DatasetFits:
+        """Return the results of all of an evaluation's fits, ready to be scored."""
+        fits = {
+            model.name: [self.results[Fit(evaluation, model, split)] for split in evaluation.splits]
+            for model in evaluation.models
+        }
+        return DatasetFits(evaluation.record, evaluation.dataset.row_data, evaluation.splits, fits)
+
+    def shared_work(self) -> Counter[str]:
+        """Count, for each kind of sharing, the outer fits that it is expected to serve."""
+        served: Counter[str] = Counter()
+        for evaluation in self.study.evaluations:
+            context, first = self.context(evaluation, ()), evaluation.splits[0]
+            splits = sum(split.role == "outer" for split in evaluation.splits)
+            untuned = [model for model in evaluation.models if not model.is_tuned]
+            for shortcut, members in group_models(untuned, first, context):
+                if shortcut is not None:
+                    served[shortcut.description] += len(members) * splits
+            for model in evaluation.models:
+                for shortcut in {shortcut for shortcut, _ in group_models(model.candidates, first, context)}:
+                    if shortcut is not None and shortcut.min_models > 1:
+                        served[f"{shortcut.description}, while tuning"] += splits
+            alike = Counter(model.preparation for model in untuned)
+            if context.share and (together := sum(size for size in alike.values() if size > 1)):
+                served["imputing, encoding and scaling once a split"] += together * splits
+        return served
+
+    def _context(self, evaluation: Evaluation, probes: tuple[Probe, ...]) -> FitContext:
+        return FitContext(
+            fingerprint=evaluation.dataset.fingerprint,
+            resampling=evaluation.resampling,
+            metric=evaluation.metric,
+            metric_context=evaluation.context,
+            seed=self.study.settings.seed,
+            change=evaluation.change,
+            share=self.study.settings.share,
+            kernel_mb=self.study.limits.kernel_mb,
+            probes=probes,
         )
 
 
-def make_plan(study: Study, cache: Cache | None) -> list[CasePlan]:
-    plans = []
-    for case in study.cases:
-        setup = Setup(
-            fingerprint=case.dataset.fingerprint,
-            resampling=case.resampling,
-            metric=case.metric,
-            context=case.context,
-            seed=study.settings.seed,
-            change=case.change,
-            share=study.settings.share,
-            kernel_mb=study.limits.kernel_mb,
-        )
-        plan = CasePlan(case, setup, [[None] * len(case.splits) for _ in case.models])
-        if cache is not None:
-            _fill_from(cache, plan)
-        plans.append(plan)
-    return plans
-
-
-def _fill_from(cache: Cache, plan: CasePlan) -> None:
-    wanted = set(plan.split_keys)
-    for position, cell in enumerate(plan.cell_keys):
-        kept = cache.read(cell, wanted)
-        usable = {key: outcome for key, outcome in kept.items() if outcome.alone or plan.setup.share}
-        plan.outcomes[position] = [usable.get(key) for key in plan.split_keys]
-
-
-def cell_key(setup: Setup, model: Model) -> str:
-    """Everything but the split that a fit depends on. Costs and the metric count only where they decide."""
-    parts: list[object] = [setup.fingerprint, model.key]
-    if setup.change is not None:
-        parts.append([setup.change.kind, float(setup.change.level), setup.resampling.name])
+def cell_key(context: FitContext, model: Model) -> str:
+    """Digest all that a fit depends on but its split. Costs and the metric count only where they decide."""
+    parts: list[object] = [context.fingerprint, model.key]
+    if context.change is not None:
+        parts.append([context.change.kind, float(context.change.level), context.resampling.name])
     if model.is_tuned:
-        parts.append(setup.resampling.name)
-    metric = (model.tuning_metric or setup.metric) if model.candidates else None
+        parts.append(context.resampling.name)
+    metric = (model.tuning_metric or context.metric) if model.candidates else None
     if metric is not None:
         parts += [metric.name, metric.source and digest(metric)]
         if metric.pooled_with:  # that decides when the candidates' scores are pooled
             parts.append(metric.pooled_with.name)
     if metric is not None or model.decision is not None:
-        parts.append(setup.context.positive)
-    if (model.decides_by_cost or (metric and metric.uses_costs)) and setup.context.costs is not None:
-        parts.append(setup.context.costs.tolist())
+        parts.append(context.metric_context.positive)
+    costs = context.metric_context.costs
+    if costs is not None and (model.decides_by_cost or (metric is not None and metric.uses_costs)):
+        parts.append(costs.tolist())
+    parts += [(probe.name, probe.key) for probe in context.probes]
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
-def shared_work(plans: list[CasePlan]) -> Counter[str]:
-    """For each kind of sharing, the outer fits that it is expected to serve."""
-    served: Counter[str] = Counter()
-    for plan in plans:
-        models, split = plan.case.models, plan.case.splits[0]
-        splits = sum(one.role == "outer" for one in plan.case.splits)
-        plain = [model for model in models if not model.is_tuned]
-        for shortcut, members in group_models(plain, split, plan.setup):
-            if shortcut is not None:
-                served[shortcut.description] += len(members) * splits
-        for model in models:
-            shortcuts = {shortcut for shortcut, _ in group_models(model.candidates, split, plan.setup)}
-            for shortcut in shortcuts:
-                if shortcut is not None and shortcut.fewest > 1:
-                    served[f"{shortcut.description}, while tuning"] += splits
-        alike = Counter(model.preparation for model in plain)
-        if plan.setup.share and (together := sum(size for size in alike.values() if size > 1)):
-            served["imputing, encoding and scaling once a split"] += together * splits
-    return served
+def split_key(context: FitContext, split: Split) -> bytes:
+    """Digest what tells one fit from another among those of the same model on the same data."""
+    text = f"{split.fingerprint}|{context.predicts_training_rows(split)}"
+    if context.change is not None:  # its random draws depend on which split this is
+        text += f"|{split.role}|{split.repeat}|{split.fold}"
+    return hashlib.sha256(text.encode()).digest()[:16]

@@ -22,7 +22,7 @@ from foldwise.engine import processes
 from foldwise.engine.work import Finished, Job
 from foldwise.engine.worker import Started, send_dataset
 from foldwise.models.sources import Sources
-from foldwise.results.records import Outcome
+from foldwise.predictions import FitResult
 
 MAX_WAIT_SECONDS = 0.25  # for a message from a worker, before the caller gets its turn again
 MAX_LOAD_SECONDS = 120  # on top of the timeout: importing a model's libraries is not part of its fit
@@ -38,8 +38,6 @@ _WINDOWS_CRASHES = {
     0xC0000374: "heap corruption",
     0xC0000409: "an abort or a buffer overrun",
 }
-
-_FitId = tuple[int, int]  # the number of the split, and that of the model
 
 
 class LocalExecutor:
@@ -61,7 +59,7 @@ class LocalExecutor:
     def submit(self, job: Job, dataset: Dataset) -> None:
         """Give the job to an idle worker, if possible one that already holds the data set."""
         idle = (supervisor for supervisor in self._supervisors if not supervisor.busy)
-        chosen = max(idle, key=lambda supervisor: supervisor.dataset_fingerprint == job.setup.fingerprint)
+        chosen = max(idle, key=lambda supervisor: supervisor.dataset_fingerprint == job.context.fingerprint)
         chosen.submit(job, dataset)
 
     def collect(self) -> list[Finished]:
@@ -102,8 +100,8 @@ class Supervisor:
         self._timeout, self._sources = timeout, sources
         self._worker: processes.WorkerProcess | None = None
         self._submitted: tuple[Job, Dataset] | None = None
-        self._unfinished: dict[_FitId, None] = {}  # an ordered set
-        self._running: list[_FitId] = []
+        self._unfinished: dict[int, None] = {}  # an ordered set of tickets
+        self._running: list[int] = []
         self._shared = False  # whether the running fits are served by a shortcut
         self._clock_start = 0.0
 
@@ -131,9 +129,7 @@ class Supervisor:
     def submit(self, job: Job, dataset: Dataset) -> None:
         """Send the job to the worker. Start a worker and send the data set first, where needed."""
         self._submitted = job, dataset
-        self._unfinished = {
-            (batch.split_number, model): None for batch in job.batches for model in batch.models
-        }
+        self._unfinished = dict.fromkeys(job.tickets)
         self._running = []
         if self._died_while_idle():
             self.stop()
@@ -144,9 +140,9 @@ class Supervisor:
         with contextlib.suppress(OSError):  # the worker has died, which `collect` will find
             if is_new:
                 connection.send(self._sources)
-            if self.dataset_fingerprint != job.setup.fingerprint:
+            if self.dataset_fingerprint != job.context.fingerprint:
                 send_dataset(connection, dataset)
-                self.dataset_fingerprint = job.setup.fingerprint
+                self.dataset_fingerprint = job.context.fingerprint
             connection.send_bytes(cloudpickle.dumps(job))
 
     def collect(self) -> list[Finished]:
@@ -158,15 +154,15 @@ class Supervisor:
                 if isinstance(message, Started):
                     self._note_start(message)
                 else:
-                    del self._unfinished[message.split_number, message.model]
+                    del self._unfinished[message.ticket]
                     self._running = [fit for fit in self._running if fit in self._unfinished]
                     finished.append(message)
         except (EOFError, OSError):
-            return finished + self._recover(Outcome("failed", describe_exit(self.stop())))
+            return finished + self._recover(FitResult("failed", describe_exit(self.stop())))
         if time.monotonic() > self.deadline:
             self.stop()
             reason = f"stopped after timeout={self._timeout:g} seconds"
-            return finished + self._recover(Outcome("timeout", reason))
+            return finished + self._recover(FitResult("timeout", reason))
         return finished
 
     def stop(self) -> int:
@@ -185,34 +181,31 @@ class Supervisor:
             return True
 
     def _note_start(self, message: Started) -> None:
-        self._running = [(message.split_number, model) for model in message.models]
+        self._running = list(message.tickets)
         self._shared = message.work == "shared"
         self._clock_start = time.monotonic() + (MAX_LOAD_SECONDS if message.work == "loading" else 0)
 
-    def _recover(self, outcome: Outcome) -> list[Finished]:
-        """Give `outcome` to the fit at fault, and the rest of the job to a new worker.
+    def _recover(self, result: FitResult) -> list[Finished]:
+        """Give `result` to the fit at fault, and the rest of the job to a new worker.
 
         If shared work was running, no fit is blamed yet: those of its split are redone one by one. If nothing
         was announced, the next fit is blamed, so that a worker that always dies cannot stall the study.
         """
         assert self._submitted is not None
         job, dataset = self._submitted
-        if self._running and self._shared:
-            blamed, unshared_split = [], self._running[0][0]
-        else:
-            blamed, unshared_split = self._running or [next(iter(self._unfinished))], None
-        for fit in blamed:
-            del self._unfinished[fit]
+        shared = set(self._running) if self._shared else set()
+        blamed = [] if shared else self._running or [next(iter(self._unfinished))]
+        for ticket in blamed:
+            del self._unfinished[ticket]
         batches = []
         for batch in job.batches:
-            models = tuple(model for model in batch.models if (batch.split_number, model) in self._unfinished)
+            models = {ticket: model for ticket, model in batch.models.items() if ticket in self._unfinished}
             if models:
-                share = batch.share and batch.split_number != unshared_split
-                batches.append(replace(batch, models=models, share=share))
+                batches.append(replace(batch, models=models, share=batch.share and shared.isdisjoint(models)))
         self._running = []
         if batches:
             self.submit(replace(job, batches=tuple(batches)), dataset)
-        return [Finished(job.case, split_number, model, outcome) for split_number, model in blamed]
+        return [Finished(ticket, result) for ticket in blamed]
 
 
 def describe_exit(code: int) -> str:

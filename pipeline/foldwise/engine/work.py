@@ -3,39 +3,65 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
+
+import numpy as np
 
 from foldwise.data.dataset import Dataset
 from foldwise.metrics.batch import MetricContext
 from foldwise.metrics.metric import Metric
-from foldwise.models.sources import Sources
 from foldwise.predictions import FitResult
 from foldwise.resampling.scheme import Scheme
 from foldwise.resampling.split import Split
 from foldwise.variants.variant import TrainingVariant
 
 
+class Probe(Protocol):
+    """Examines a fitted model in the worker, before it is discarded. It must be picklable."""
+
+    name: str  # what it finds is `FitResult.extras[name]`
+    key: str | None  # its part of the cache key: all that its finding depends on. None is never cached
+
+    def __hash__(self) -> int: ...
+
+    def examine(self, model: Any, fitted: Any, data: Any) -> np.ndarray:
+        """Return what it finds, given the Model, FittedModel and SplitData. An error fails the fit."""
+
+
 @dataclass(frozen=True, eq=False)
-class Setup:
+class FitContext:
     """What the fits on one data set have in common. The data themselves travel apart, by `fingerprint`."""
 
     fingerprint: str
     resampling: Scheme
-    metric: Metric
-    context: MetricContext
+    metric: Metric  # it tunes the models that name no other
+    metric_context: MetricContext
     seed: int
     change: TrainingVariant | None = None
     share: bool = True
     kernel_mb: int = 512
+    probes: tuple[Probe, ...] = ()
+
+    def change_on(self, split: Split) -> TrainingVariant | None:
+        """Return the change to make to the training rows. Inner splits lie within rows that have had it."""
+        return None if split.role == "inner" else self.change
+
+    def train_size(self, split: Split) -> int:
+        """Return the number of rows that a model learns from."""
+        change = self.change_on(split)
+        return split.train_size if change is None else change.train_size(split)
+
+    def predicts_training_rows(self, split: Split) -> bool:
+        """Return whether the fit predicts those too, as the bootstrap's `per_replicate` estimate needs."""
+        return split.role == "outer" and self.resampling.traits.with_replacement
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
-    """Fits on one split. `split_number` and `models` are positions in the study's lists."""
+class SplitBatch:
+    """Fits on one split. A ticket is a number that stands for one fit until it has finished."""
 
-    split_number: int
     split: Split
-    models: tuple[int, ...]
+    models: dict[int, bytes]  # the cloudpickled Model of each ticket
     share: bool = True  # False after shared work has crashed, to find out which fit is at fault
 
 
@@ -43,23 +69,21 @@ class Batch:
 class Job:
     """Batches on one data set, sent together because small fits cost less than a message."""
 
-    case: int
-    setup: Setup
-    models: dict[int, bytes]  # cloudpickles
-    batches: tuple[Batch, ...]
-    save_with: Sources | None = None  # return each fitted model too, with these files in it
+    context: FitContext
+    batches: tuple[SplitBatch, ...]
+
+    @property
+    def tickets(self) -> list[int]:
+        return [ticket for batch in self.batches for ticket in batch.models]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Finished:
-    """One fit's end. `seconds` is the wall time it took up, for scheduling only."""
+    """The end of one fit. `seconds` is the wall time that it took up, for scheduling only."""
 
-    case: int
-    split_number: int
-    model: int
-    outcome: FitResult
+    ticket: int
+    result: FitResult
     seconds: float = 0.0
-    saved: bytes | None = None
 
 
 class Executor(Protocol):
@@ -72,9 +96,11 @@ class Executor(Protocol):
     def busy(self) -> int:
         """The number of jobs submitted and not yet ended."""
 
-    def submit(self, job: Job, dataset: Dataset) -> None: ...
+    def submit(self, job: Job, dataset: Dataset) -> None:
+        """Start on `job`, without waiting."""
 
     def collect(self) -> list[Finished]:
-        """The fits that have ended. Waits for news, but for less than a second."""
+        """Return the fits that have ended. It waits for some, but for less than a second."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Stop all work, and end the processes."""

@@ -22,15 +22,13 @@ import cloudpickle
 import joblib
 
 from foldwise.data.dataset import Dataset
-from foldwise.engine.fitting import Fit, describe_error
-from foldwise.engine.outcomes import run_batch, to_outcome
-from foldwise.engine.rows import Data, Rows
-from foldwise.engine.work import Batch, Finished, Job
+from foldwise.engine.fit_batch import fit_batch
+from foldwise.engine.fitting import describe_error
+from foldwise.engine.split_data import SplitData, WorkerDataset
+from foldwise.engine.work import Finished, FitContext, Job, SplitBatch
 from foldwise.models.model import Model
-from foldwise.models.saved import SavedModel
 from foldwise.models.sources import Sources
-from foldwise.models.user_code import user_code_by_value
-from foldwise.results.records import Outcome
+from foldwise.predictions import FitResult
 
 CHUNK_BYTES = 1 << 23
 
@@ -41,8 +39,7 @@ _loaded: dict[bytes, Model] = {}
 class Started:
     """The message that names the fits on which the worker is about to work."""
 
-    split_number: int
-    models: tuple[int, ...]
+    tickets: tuple[int, ...]
     work: Literal["loading", "shared", "alone"]
 
 
@@ -77,10 +74,10 @@ def serve(connection: Connection) -> None:
         if isinstance(message, Job):
             assert data is not None
             for batch in message.batches:
-                _run(message, batch, data, connection)
+                _run(message.context, batch, data, connection)
         else:
             data = None  # free it before the next arrives
-            data = Data(_receive_dataset(connection, *message))
+            data = WorkerDataset(_receive_dataset(connection, *message))
 
 
 def _initialize(sources: Sources) -> None:
@@ -93,53 +90,32 @@ def _initialize(sources: Sources) -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")
 
 
-def _run(job: Job, batch: Batch, data: Data, connection: Connection) -> None:
-    numbers: list[int] = []
-    models = []
-    for number in batch.models:
-        pickled = job.models[number]
-        try:
-            if pickled not in _loaded:  # loading imports the user's code, which may crash or hang
-                connection.send(Started(batch.split_number, (number,), "loading"))
-                _loaded[pickled] = pickle.loads(pickled)
-            models.append(_loaded[pickled])
-            numbers.append(number)
-        except (Exception, SystemExit) as error:
-            reason = f"the worker could not load the model: {describe_error(error)}"
-            connection.send(Finished(job.case, batch.split_number, number, Outcome("failed", reason)))
+def _run(context: FitContext, batch: SplitBatch, source: WorkerDataset, connection: Connection) -> None:
+    models = _load_models(batch, connection)
+    tickets = list(models)
 
     def announce(positions: Sequence[int], shared: bool) -> None:
-        running = tuple(numbers[position] for position in positions)
-        connection.send(Started(batch.split_number, running, "shared" if shared else "alone"))
+        running = tuple(tickets[position] for position in positions)
+        connection.send(Started(running, "shared" if shared else "alone"))
 
-    rows = Rows(data, batch.split, job.setup if batch.share else replace(job.setup, share=False))
+    data = SplitData(source, batch.split, context if batch.share else replace(context, share=False))
     since = time.monotonic()
-    for position, fit in run_batch(models, rows, announce):
-        saved = None
-        if job.save_with is not None and fit.prediction is not None:
-            fit, saved = _saved(models[position], fit, rows, job.save_with)
-        outcome, now = to_outcome(fit, rows), time.monotonic()
-        connection.send(
-            Finished(job.case, batch.split_number, numbers[position], outcome, now - since, saved)
-        )
+    for position, result in fit_batch(list(models.values()), data, announce):
+        now = time.monotonic()
+        connection.send(Finished(tickets[position], result, now - since))
         since = now
 
 
-def _saved(model: Model, fit: Fit, rows: Rows, sources: Sources) -> tuple[Fit, bytes | None]:
-    dataset, context = rows.dataset, rows.setup.context
-    saved = SavedModel(
-        estimator=fit.estimator,
-        preparer=fit.preparer,
-        columns=dataset.columns,
-        labels=context.labels,
-        sources=sources,
-        positive=context.positive,
-        threshold=fit.chosen.get("threshold") if model.decision else None,
-        costs=context.costs if model.decision and model.decision.rule == "min_cost" else None,
-        raw_columns=() if dataset.frame is None else tuple(dataset.frame.columns),
-    )
-    try:
-        with user_code_by_value():  # so that it loads where the user's file is not
-            return fit, cloudpickle.dumps(saved)
-    except Exception as error:
-        return Fit(reason=f"the fitted model cannot be pickled: {describe_error(error)}"), None
+def _load_models(batch: SplitBatch, connection: Connection) -> dict[int, Model]:
+    """Return the batch's models by ticket. One that cannot be loaded is reported as failed."""
+    models = {}
+    for ticket, pickled in batch.models.items():
+        try:
+            if pickled not in _loaded:  # loading imports the user's code, which may crash or hang
+                connection.send(Started((ticket,), "loading"))
+                _loaded[pickled] = pickle.loads(pickled)
+            models[ticket] = _loaded[pickled]
+        except (Exception, SystemExit) as error:
+            reason = f"the worker could not load the model: {describe_error(error)}"
+            connection.send(Finished(ticket, FitResult("failed", reason)))
+    return models

@@ -50,15 +50,20 @@ def build_study(config: StudyConfig) -> Study:
     models = config.models or _default_models(datasets, config.limits.fits)
 
     ranking = _ranking_metrics(config.metric, metrics, datasets)
-    cases, without_models = _cases(config, loaded, models.points, builder, resampling, ranking)
-    running = {model.name for case in cases for model in case.models}
+    evaluations, without_models = _evaluations(config, loaded, models.points, builder, resampling, ranking)
+    running = {model.name for evaluation in evaluations for model in evaluation.models}
     left_out |= without_models
     left_out |= {p.name: "no data set is of its task" for p in models.points if p.name not in running}
 
     name = str(config.name or (datasets[0].name if len(datasets) == 1 else "study"))
     return Study(
-        settings=_settings(config, name, {case.dataset.task: case.metric.name for case in cases}, running),
-        cases=tuple(cases),
+        settings=_settings(
+            config,
+            name,
+            {evaluation.dataset.task: evaluation.metric.name for evaluation in evaluations},
+            running,
+        ),
+        evaluations=tuple(evaluations),
         models=tuple(builder.record(point) for point in models.points if point.name in running),
         extra_metrics=extra_metrics,
         left_out=left_out,
@@ -68,7 +73,7 @@ def build_study(config: StudyConfig) -> Study:
     )
 
 
-def _cases(
+def _evaluations(
     config: StudyConfig,
     loaded: Sequence[LoadedDataset],
     points: Sequence[GridPoint],
@@ -77,7 +82,7 @@ def _cases(
     ranking: Mapping[str, Metric],
 ) -> tuple[list[Evaluation], dict[str, str]]:
     """Return each data set and its variants with their splits and models, and those that no model suits."""
-    cases: list[Evaluation] = []
+    evaluations: list[Evaluation] = []
     left_out = {}
     variants = requested_variants(config)
     all_costs = _cost_matrices(loaded, config.costs)
@@ -103,13 +108,17 @@ def _cases(
             notices.append(_override_notice("costs"))
         if notices:
             dataset = replace(dataset, notices=(*dataset.notices, *notices))
-        case = make_evaluation(dataset, scheme, models, metric, costs, config.seed, config.limits)
-        cases += [case, *variant_evaluations(case, variants, config.seed, config.limits)]
-    if not cases:
+        evaluation = make_evaluation(dataset, scheme, models, metric, costs, config.seed, config.limits)
+        evaluations += [evaluation, *variant_evaluations(evaluation, variants, config.seed, config.limits)]
+    if not evaluations:
         raise _no_model_suits(loaded[0].dataset, points[0])
-    fits = sum(len(case.splits) * max(1, len(model.candidates)) for case in cases for model in case.models)
+    fits = sum(
+        len(evaluation.splits) * max(1, len(model.candidates))
+        for evaluation in evaluations
+        for model in evaluation.models
+    )
     check_fits(fits, config.limits)
-    return cases, left_out
+    return evaluations, left_out
 
 
 def _override_notice(key: str) -> Notice:

@@ -21,7 +21,7 @@ class Study:
     """All that is to be fitted, and how."""
 
     settings: Settings
-    cases: tuple[Evaluation, ...]
+    evaluations: tuple[Evaluation, ...]
     models: tuple[ModelRecord, ...]
     extra_metrics: tuple[Metric, ...]
     left_out: dict[str, str]  # data sets and models that were named but do not run, with the reason
@@ -37,7 +37,7 @@ class Study:
     @property
     def estimators(self) -> list[Any]:
         """The unfitted estimators of all models, and of their candidates."""
-        models = dict.fromkeys(model for evaluation in self.cases for model in evaluation.models)
+        models = dict.fromkeys(model for evaluation in self.evaluations for model in evaluation.models)
         return [estimator for model in models for estimator in model.estimators]
 
     @property

@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from rich import progress
 from rich.text import Text
 
-from foldwise.engine.plan import CasePlan, shared_work
-from foldwise.engine.work import Finished
+from foldwise.engine.plan import Fit, Plan
 from foldwise.formatting import count, format_wait, join_names, printable
 from foldwise.results.records import DatasetRecord
 from foldwise.study.study import Study
@@ -22,9 +21,10 @@ MAX_DESCRIBED = 3  # with more data sets, a run shows only the warnings; `foldwi
 SECONDS_BETWEEN_LINES = 5
 
 
-def print_plan(study: Study, plans: Sequence[CasePlan], full: bool) -> None:
+def print_plan(plan: Plan, full: bool) -> None:
     """Print the data sets, models, warnings and number of fits. `full` adds columns and sharing."""
-    records = [case.record for case in study.cases if not case.change]
+    study = plan.study
+    records = [evaluation.record for evaluation in study.evaluations if not evaluation.change]
     if full or len(records) <= MAX_DESCRIBED:
         for record in records:
             _print_dataset(record, full)
@@ -38,15 +38,15 @@ def print_plan(study: Study, plans: Sequence[CasePlan], full: bool) -> None:
             say(
                 f"  {join_names(users, MAX_NAMES)}: {description}" if len(schemes) > 1 else f"  {description}"
             )
-    if variants := [case.record.name for case in study.cases if case.change]:
+    if variants := [evaluation.record.name for evaluation in study.evaluations if evaluation.change]:
         say(f"{count(len(variants), 'variant')}: {join_names(variants, MAX_NAMES)}")
     names = [model.name for model in study.models]
     say(f"{count(len(names), 'model')}: {join_names(names, None if full else MAX_NAMES)}", "bold")
     print_warnings(study)
     if full:
-        for description, fits in shared_work(list(plans)).items():
+        for description, fits in plan.shared_work().items():
             say(f"Shared by {count(fits, 'fit')}: {description}")
-    to_do, cached = (sum(plan.count(status) for plan in plans) for status in (None, "ok"))
+    to_do, cached = plan.count(None), plan.count("ok")
     say(f"{count(to_do + cached, 'fit')}: {to_do:,} to compute, {cached:,} in the cache.")
 
 
@@ -55,10 +55,10 @@ def print_warnings(study: Study, errors: bool = False) -> None:
     for name, reason in study.left_out.items():
         say(f"Left out {name}: {reason}", "yellow", errors)
     datasets_by_message: dict[str, list[str]] = {}
-    for case in study.cases:
-        for notice in case.record.notices:
+    for evaluation in study.evaluations:
+        for notice in evaluation.record.notices:
             if notice["level"] == "warning":
-                datasets_by_message.setdefault(notice["message"], []).append(case.record.name)
+                datasets_by_message.setdefault(notice["message"], []).append(evaluation.record.name)
     for message, names in datasets_by_message.items():
         say(f"Warning ({join_names(names, MAX_NAMES)}): {message}", "yellow", errors)
 
@@ -94,9 +94,9 @@ def _print_dataset(record: DatasetRecord, full: bool) -> None:
 class Progress:
     """Shows how far the fits have come: a bar on a terminal, plain lines elsewhere, and failures at once."""
 
-    def __init__(self, plans: Sequence[CasePlan], quiet: bool = False) -> None:
-        self._plans, self._quiet = plans, quiet
-        self._total, self._done = sum(plan.count(None) for plan in plans), 0
+    def __init__(self, plan: Plan, quiet: bool = False) -> None:
+        self._plan, self._quiet = plan, quiet
+        self._total, self._done = plan.count(None), 0
         self._started = self._last_line = time.monotonic()
         self._failing: set[tuple[str, str]] = set()
         self._bar: progress.Progress | None = None
@@ -129,16 +129,15 @@ class Progress:
         else:
             say(message, errors=True)
 
-    def advance(self, fits: Sequence[Finished]) -> None:
+    def advance(self, fits: Sequence[Fit]) -> None:
         """Count `fits` as done, and print the first failure of each model on each data set."""
         for fit in fits:
-            case = self._plans[fit.case].case
-            if case.splits[fit.split_number].role == "outer":
+            if fit.split.role == "outer":
                 self._done += 1
-            model = case.models[fit.model].name
-            if fit.outcome.status != "ok" and (model, case.record.name) not in self._failing:
-                self._failing.add((model, case.record.name))
-                self.warn(f"{model} failed on {case.record.name}: {fit.outcome.reason}")
+            result, model, dataset = self._plan.results[fit], fit.model.name, fit.evaluation.record.name
+            if result.status != "ok" and (model, dataset) not in self._failing:
+                self._failing.add((model, dataset))
+                self.warn(f"{model} failed on {dataset}: {result.reason}")
         now = time.monotonic()
         if self._bar:
             self._bar.update(self._task, completed=self._done)

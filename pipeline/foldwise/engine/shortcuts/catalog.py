@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from foldwise.engine.shortcuts import ensembles, kernels, leave_one_out, neighbors
 from foldwise.engine.shortcuts.shortcut import Shortcut
-from foldwise.engine.work import Setup
+from foldwise.engine.work import FitContext
 from foldwise.models.model import Model, Preparation
 from foldwise.resampling.split import Split
 
@@ -17,19 +17,23 @@ SHORTCUTS = (neighbors.SHORTCUT, kernels.SHORTCUT, ensembles.SHORTCUT, leave_one
 Group = tuple[Shortcut | None, list[int]]
 
 
-def group_models(models: Sequence[Model], split: Split, setup: Setup) -> list[Group]:
-    """The positions of the models, in groups that share work or else one by one, in order of preparation."""
-    families: dict[tuple[Shortcut, Preparation, Hashable], list[int]] = {}
+def group_models(models: Sequence[Model], split: Split, context: FitContext) -> list[Group]:
+    """Return the models' positions, in groups that share work or else singly, in order of preprocessing."""
+    # A probe needs the model's own fit, which a shortcut may never make. Inner fits are not probed.
+    may_share = context.share and (not context.probes or split.role == "inner")
+    by_key: dict[tuple[Shortcut, Preparation, Hashable], list[int]] = {}
     groups: list[Group] = []
     for position, model in enumerate(models):
-        for shortcut in SHORTCUTS if setup.share and _is_open_to_shortcuts(model) else ():
-            if (family := shortcut.family(model, split, setup)) is not None:
-                families.setdefault((shortcut, model.preparation, family), []).append(position)
+        for shortcut in SHORTCUTS if may_share and _is_open_to_shortcuts(model) else ():
+            if (key := shortcut.group_key(model, split, context)) is not None:
+                by_key.setdefault((shortcut, model.preparation, key), []).append(position)
                 break
         else:
             groups.append((None, [position]))
-    for (shortcut, _, _), members in families.items():
-        groups += [(shortcut, members)] if len(members) >= shortcut.fewest else [(None, [i]) for i in members]
+    for (shortcut, _, _), members in by_key.items():
+        groups += (
+            [(shortcut, members)] if len(members) >= shortcut.min_models else [(None, [i]) for i in members]
+        )
     return sorted(groups, key=lambda group: _order(models[group[1][0]].preparation))
 
 

@@ -9,10 +9,14 @@ from typing import Any
 from sklearn import ensemble
 from sklearn.base import clone
 
-from foldwise.engine.rows import Rows
-from foldwise.engine.shortcuts.shortcut import Served, Shortcut, is_count, settings_but
-from foldwise.engine.work import Setup
-from foldwise.models.fitted import predict
+from foldwise.engine.shortcuts.shortcut import (
+    SharedPrediction,
+    Shortcut,
+    is_positive_integer,
+    parameters_except,
+)
+from foldwise.engine.split_data import SplitData
+from foldwise.engine.work import FitContext
 from foldwise.models.model import Model
 from foldwise.resampling.split import Split
 
@@ -45,29 +49,31 @@ _KNOWN = (
 _SET_BY_FORESTS = ("estimator", "estimator_params")
 
 
-def family(model: Model, split: Split, setup: Setup) -> Hashable | None:
+def group_key(model: Model, split: Split, context: FitContext) -> Hashable | None:
+    """Group seeded ensembles that differ only in their size."""
     estimator = model.estimator
     if type(estimator) not in _LAYOUTS:
         return None
     size, _ = _LAYOUTS[type(estimator)]
-    if not is_count(getattr(estimator, size)) or type(estimator.random_state) is not int:
+    if not is_positive_integer(getattr(estimator, size)) or type(estimator.random_state) is not int:
         return None
     if estimator.warm_start or getattr(estimator, "oob_score", False):
         return None
-    return settings_but(estimator, (size, *_SET_BY_FORESTS), _KNOWN)
+    return parameters_except(estimator, (size, *_SET_BY_FORESTS), _KNOWN)
 
 
-def serve(models: Sequence[Model], rows: Rows) -> Iterator[Served]:
-    """Early stopping does no harm: whether a run stops at a step depends on the steps before it alone."""
-    prepared = rows.prepared(models[0].preparation)
+def predict_all(models: Sequence[Model], data: SplitData) -> Iterator[SharedPrediction]:
+    """Fit the largest ensemble, and predict with its first members.
+
+    Early stopping does no harm: whether a run stops at a step depends only on the steps before it.
+    """
+    inputs = data.preprocessed(models[0].preparation)
     size, members = _LAYOUTS[type(models[0].estimator)]
     largest = max((model.estimator for model in models), key=lambda estimator: getattr(estimator, size))
-    fitted = clone(largest).fit(prepared.train, rows.y)
+    fitted = clone(largest).fit(inputs.X_train, data.y)
     for position, model in enumerate(models):
         smaller = _first(fitted, size, members, getattr(model.estimator, size))
-        yield Served(
-            position, predict(smaller, prepared.asked, rows.seen, len(rows.dataset.classes))[0], smaller
-        )
+        yield SharedPrediction(position, data.predict(smaller, inputs.X_predict)[0], smaller)
 
 
 def _first(fitted: Any, size: str, members: str, count: int) -> Any:
@@ -77,4 +83,4 @@ def _first(fitted: Any, size: str, members: str, count: int) -> Any:
     return smaller
 
 
-SHORTCUT = Shortcut("the largest forest or boosting run for the smaller sizes", family, serve)
+SHORTCUT = Shortcut("the largest forest or boosting run for the smaller sizes", group_key, predict_all)

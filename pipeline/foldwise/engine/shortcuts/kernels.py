@@ -11,10 +11,15 @@ from sklearn.base import clone
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.svm import SVC, SVR
 
-from foldwise.engine.rows import Rows
-from foldwise.engine.shortcuts.shortcut import Served, Shortcut, is_dense_double, is_positive, settings_but
-from foldwise.engine.work import Setup
-from foldwise.models.fitted import predict
+from foldwise.engine.shortcuts.shortcut import (
+    SharedPrediction,
+    Shortcut,
+    is_dense_double,
+    is_positive_number,
+    parameters_except,
+)
+from foldwise.engine.split_data import SplitData
+from foldwise.engine.work import FitContext
 from foldwise.models.model import Model
 from foldwise.resampling.split import Split
 
@@ -23,63 +28,62 @@ _KNOWN = (
     *("probability", "class_weight", "decision_function_shape", "break_ties", "random_state"),
 )
 # Beyond this, gamma magnifies the rounding of the squared distances into the kernel's digits.
-LARGEST_EXPONENT = 1e6
+MAX_EXPONENT = 1e6
 
 
-def family(model: Model, split: Split, setup: Setup) -> Hashable | None:
+def group_key(model: Model, split: Split, context: FitContext) -> Hashable | None:
+    """Group RBF machines that differ only in C and gamma, if their kernel fits in memory."""
     svm = model.estimator
     if type(svm) not in (SVC, SVR) or svm.kernel != "rbf" or svm.max_iter != -1 or svm.probability is True:
         return None
-    if not (is_positive(svm.C) and (is_positive(svm.gamma) or svm.gamma in ("scale", "auto"))):
+    if not (is_positive_number(svm.C) and (is_positive_number(svm.gamma) or svm.gamma in ("scale", "auto"))):
         return None
-    train = (
-        split.train_size if setup.change is None or split.role == "inner" else setup.change.train_size(split)
-    )
-    if not _fits_in_memory(train, len(split.test), setup):
+    if not _fits_in_memory(context.train_size(split), len(split.test), context):
         return None
-    return settings_but(svm, ("C", "gamma"), _KNOWN)
+    return parameters_except(svm, ("C", "gamma"), _KNOWN)
 
 
-def _fits_in_memory(train: int, asked: int, setup: Setup) -> bool:
-    """Distances and kernel, for the training and the asked rows."""
-    return 2 * 8 * train * (train + asked) <= setup.kernel_mb * 2**20
+def _fits_in_memory(train: int, predicted: int, context: FitContext) -> bool:
+    """Return whether the distances and the kernel fit, for the training and the predicted rows."""
+    return 2 * 8 * train * (train + predicted) <= context.kernel_mb * 2**20
 
 
-def serve(models: Sequence[Model], rows: Rows) -> Iterator[Served]:
-    prepared = rows.prepared(models[0].preparation)
-    size = len(rows.y)
-    if not (is_dense_double(prepared.train) and is_dense_double(prepared.asked)):
+def predict_all(models: Sequence[Model], data: SplitData) -> Iterator[SharedPrediction]:
+    """Fit each machine on a precomputed kernel."""
+    inputs = data.preprocessed(models[0].preparation)
+    size = len(data.y)
+    if not (is_dense_double(inputs.X_train) and is_dense_double(inputs.X_predict)):
         return
-    if not _fits_in_memory(size, len(rows.asked), rows.setup):
+    if not _fits_in_memory(size, len(data.predict_rows), data.context):
         return
     # The solver puts the rows in this order anyway. Given so, it reads the kernel in runs and not at random.
-    order = np.arange(size) if rows.seen is None else np.argsort(rows.y, kind="stable")
-    X, y = prepared.train[order], rows.y[order]
+    order = np.arange(size) if data.train_classes is None else np.argsort(data.y, kind="stable")
+    X, y = inputs.X_train[order], data.y[order]
     by_gamma: dict[float, list[int]] = {}
     for position, model in enumerate(models):
-        by_gamma.setdefault(_gamma(model.estimator.gamma, prepared.train), []).append(position)
-    distances = euclidean_distances(np.vstack([X, prepared.asked]), X, squared=True)
+        by_gamma.setdefault(_gamma(model.estimator.gamma, inputs.X_train), []).append(position)
+    distances = euclidean_distances(np.vstack([X, inputs.X_predict]), X, squared=True)
     np.fill_diagonal(distances, 0)
     kernel, longest = np.empty_like(distances), np.einsum("ij,ij->i", X, X).max()
     for gamma, positions in by_gamma.items():
-        if gamma * longest <= LARGEST_EXPONENT:
+        if gamma * longest <= MAX_EXPONENT:
             np.exp(np.multiply(distances, -gamma, out=kernel), out=kernel)
             machines = {position: models[position].estimator for position in positions}
-            yield from _along_c(machines, kernel[:size], y, kernel[size:], rows)
+            yield from _along_c(machines, kernel[:size], y, kernel[size:], data)
 
 
 def _along_c(
-    machines: dict[int, Any], train: np.ndarray, y: np.ndarray, asked: np.ndarray, rows: Rows
-) -> Iterator[Served]:
+    machines: dict[int, Any], train: np.ndarray, y: np.ndarray, predicted: np.ndarray, data: SplitData
+) -> Iterator[SharedPrediction]:
     """A solution with no multiplier at the bound meets the optimality conditions of every larger C too."""
     unbounded = False
     for position in sorted(machines, key=lambda position: machines[position].C):
         if not unbounded:
             svm = clone(machines[position]).set_params(kernel="precomputed")
             with sklearn.config_context(assume_finite=True):
-                prediction, _ = predict(svm.fit(train, y), asked, rows.seen, len(rows.dataset.classes))
+                predictions, _ = data.predict(svm.fit(train, y), predicted)
             unbounded = svm.class_weight is None and np.abs(svm.dual_coef_).max(initial=0) < svm.C
-        yield Served(position, prediction, size=(len(svm.support_), "support vectors"))
+        yield SharedPrediction(position, predictions, size=(len(svm.support_), "support vectors"))
 
 
 def _gamma(gamma: float | str, X: np.ndarray) -> float:
@@ -88,4 +92,4 @@ def _gamma(gamma: float | str, X: np.ndarray) -> float:
     return 1 / X.shape[1] if gamma == "auto" else float(gamma)
 
 
-SHORTCUT = Shortcut("one distance matrix for every gamma, one kernel for every C", family, serve)
+SHORTCUT = Shortcut("one distance matrix for every gamma, one kernel for every C", group_key, predict_all)

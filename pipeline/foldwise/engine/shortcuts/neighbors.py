@@ -7,9 +7,15 @@ from collections.abc import Hashable, Iterator, Sequence
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
 
-from foldwise.engine.rows import Rows
-from foldwise.engine.shortcuts.shortcut import Served, Shortcut, is_count, is_dense_double, settings_but
-from foldwise.engine.work import Setup
+from foldwise.engine.shortcuts.shortcut import (
+    SharedPrediction,
+    Shortcut,
+    is_dense_double,
+    is_positive_integer,
+    parameters_except,
+)
+from foldwise.engine.split_data import SplitData
+from foldwise.engine.work import FitContext
 from foldwise.models.fitted import from_probabilities
 from foldwise.models.model import Model
 from foldwise.predictions import Predictions
@@ -23,40 +29,42 @@ TIE = 1e-12
 NEAREST = 1e-7
 
 
-def family(model: Model, split: Split, setup: Setup) -> Hashable | None:
+def group_key(model: Model, split: Split, context: FitContext) -> Hashable | None:
+    """Group nearest-neighbour models that differ only in k and in their weights."""
     knn = model.estimator
     if type(knn) not in (KNeighborsClassifier, KNeighborsRegressor):
         return None
     plain_metric = knn.metric in ("euclidean", "manhattan") or (knn.metric == "minkowski" and knn.p in (1, 2))
-    if not (is_count(knn.n_neighbors) and plain_metric and knn.metric_params is None):
+    if not (is_positive_integer(knn.n_neighbors) and plain_metric and knn.metric_params is None):
         return None
     if knn.weights not in ("uniform", "distance"):
         return None
-    return settings_but(knn, ("n_neighbors", "weights"), (*_SEARCH, "radius"))
+    return parameters_except(knn, ("n_neighbors", "weights"), (*_SEARCH, "radius"))
 
 
-def serve(models: Sequence[Model], rows: Rows) -> Iterator[Served]:
-    prepared = rows.prepared(models[0].preparation)
-    if not (is_dense_double(prepared.train) and is_dense_double(prepared.asked)):
+def predict_all(models: Sequence[Model], data: SplitData) -> Iterator[SharedPrediction]:
+    """Vote for each k from one search, unless a tie or rounding could change the result."""
+    inputs = data.preprocessed(models[0].preparation)
+    if not (is_dense_double(inputs.X_train) and is_dense_double(inputs.X_predict)):
         return
-    width = min(len(rows.y), max(model.estimator.n_neighbors for model in models) + LOOK_AHEAD)
+    width = min(len(data.y), max(model.estimator.n_neighbors for model in models) + LOOK_AHEAD)
     search = NearestNeighbors(
         n_neighbors=width, **{name: getattr(models[0].estimator, name) for name in _SEARCH}
     )
-    distances, neighbors = search.fit(prepared.train).kneighbors(prepared.asked)
-    targets = rows.y[neighbors]
-    scale = max(np.einsum("ij,ij->i", X, X).max() for X in (prepared.train, prepared.asked))
-    ambiguous = _ambiguous(distances**2, targets, TIE * scale, sees_all=width == len(rows.y))
+    distances, neighbors = search.fit(inputs.X_train).kneighbors(inputs.X_predict)
+    targets = data.y[neighbors]
+    scale = max(np.einsum("ij,ij->i", X, X).max() for X in (inputs.X_train, inputs.X_predict))
+    ambiguous = _ambiguous(distances**2, targets, TIE * scale, sees_all=width == len(data.y))
     too_near = distances.min() ** 2 <= NEAREST * scale
     for position, model in enumerate(models):
         k, weighted = model.estimator.n_neighbors, model.estimator.weights == "distance"
         if k <= width and not ambiguous[k - 1] and not (weighted and too_near):
             weights = 1 / distances[:, :k] if weighted else np.ones((len(targets), k))
-            yield Served(position, _vote(targets[:, :k], weights, rows), size=(len(rows.y), "rows"))
+            yield SharedPrediction(position, _vote(targets[:, :k], weights, data), size=(len(data.y), "rows"))
 
 
 def _ambiguous(squared: np.ndarray, targets: np.ndarray, tolerance: float, sees_all: bool) -> np.ndarray:
-    """For each k, whether some row's k-th and next neighbours are in a tie among different targets."""
+    """Return, for each k, whether some row's k-th neighbour ties with a later one of another target."""
     tied = np.diff(squared, axis=1) <= tolerance
     starts = np.column_stack([np.ones(len(tied), dtype=bool), ~tied])
     run = np.cumsum(starts.ravel()).reshape(starts.shape)
@@ -67,13 +75,13 @@ def _ambiguous(squared: np.ndarray, targets: np.ndarray, tolerance: float, sees_
     return np.append((tied & mixed[run[:, 1:]]).any(axis=0), not sees_all)
 
 
-def _vote(targets: np.ndarray, weights: np.ndarray, rows: Rows) -> Predictions:
-    if rows.seen is None:
+def _vote(targets: np.ndarray, weights: np.ndarray, data: SplitData) -> Predictions:
+    if data.train_classes is None:
         return Predictions((targets * weights).sum(axis=1) / weights.sum(axis=1))
-    classes = len(rows.dataset.classes)
+    classes = len(data.dataset.classes)
     cells = targets + classes * np.arange(len(targets))[:, None]
     votes = np.bincount(cells.ravel(), weights.ravel(), classes * len(targets)).reshape(-1, classes)
     return from_probabilities(votes / votes.sum(axis=1, keepdims=True), np.arange(classes), classes)
 
 
-SHORTCUT = Shortcut("one neighbour search for every k", family, serve)
+SHORTCUT = Shortcut("one neighbour search for every k", group_key, predict_all)

@@ -9,19 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.engine.rows import Rows
-from foldwise.engine.work import Setup
+from foldwise.engine.split_data import SplitData
+from foldwise.engine.work import FitContext
 from foldwise.models.model import Model
 from foldwise.predictions import Predictions
 from foldwise.resampling.split import Split
 
 
 @dataclass(frozen=True, eq=False)
-class Served:
+class SharedPrediction:
     """The prediction of the model at `position`, with the fitted `estimator` or else its `size`."""
 
     position: int
-    prediction: Predictions
+    predictions: Predictions
     estimator: Any = None
     size: tuple[float, str] = (np.nan, "")
 
@@ -30,35 +30,37 @@ class Served:
 class Shortcut:
     """A way to get the predictions of several fits for less than they cost one by one.
 
-    `family` gives None for a model that the shortcut does not cover. Models with the same family and
-    the same preparation, `fewest` or more, go to `serve` together. It yields only the predictions
+    `group_key` gives None for a model that the shortcut does not cover. Models with the same key and
+    the same preparation, `min_models` or more, go to `predict_all` together. It yields only the predictions
     that equal a plain fit's; a model that it passes over is fitted alone.
     """
 
     description: str
-    family: Callable[[Model, Split, Setup], Hashable | None]
-    serve: Callable[[Sequence[Model], Rows], Iterator[Served]]
-    fewest: int = 2
+    group_key: Callable[[Model, Split, FitContext], Hashable | None]
+    predict_all: Callable[[Sequence[Model], SplitData], Iterator[SharedPrediction]]
+    min_models: int = 2
 
 
-def settings_but(estimator: Any, varied: Collection[str], known: Collection[str]) -> Hashable | None:
-    """The estimator's class and its settings other than `varied`; None if one is not `known` to us."""
-    settings = {name: value for name, value in vars(estimator).items() if name not in varied}
-    if not settings.keys() <= set(known):
+def parameters_except(estimator: Any, varied: Collection[str], known: Collection[str]) -> Hashable | None:
+    """Return the estimator's class and its parameters other than `varied`; None if one is not `known`."""
+    parameters = {name: value for name, value in vars(estimator).items() if name not in varied}
+    if not parameters.keys() <= set(known):
         return None
-    if not all(isinstance(value, str | Real | dict | None) for value in settings.values()):
+    if not all(isinstance(value, str | Real | dict | None) for value in parameters.values()):
         return None
-    return type(estimator).__name__, repr(sorted(settings.items()))
+    return type(estimator).__name__, repr(sorted(parameters.items()))
 
 
-def is_count(value: object) -> bool:
+def is_positive_integer(value: object) -> bool:
+    """Return whether `value` is a whole number, 1 or more."""
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
 
 
-def is_positive(value: object) -> bool:
+def is_positive_number(value: object) -> bool:
+    """Return whether `value` is a finite number above 0."""
     return isinstance(value, Real) and not isinstance(value, bool) and 0 < float(value) < np.inf
 
 
 def is_dense_double(X: Any) -> bool:
-    """Tolerances here assume 64-bit floats, and no gaps."""
+    """Return whether `X` is an array of 64-bit floats with none missing, as the tolerances assume."""
     return isinstance(X, np.ndarray) and X.dtype == np.float64 and bool(np.isfinite(X.sum()))

@@ -1,0 +1,43 @@
+"""The probe that keeps a fitted model, for `save_models`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cloudpickle
+import numpy as np
+
+from foldwise.engine.fitting import FitError, FittedModel, describe_error
+from foldwise.engine.split_data import SplitData
+from foldwise.models.model import Model
+from foldwise.models.saved import SavedModel
+from foldwise.models.sources import Sources
+from foldwise.models.user_code import user_code_by_value
+
+
+@dataclass(eq=False)
+class SaveModel:
+    """The probe whose finding is the bytes of a pickled `SavedModel`."""
+
+    sources: Sources  # the user's files that the model needs
+    name: str = "saved_model"
+    key: str | None = None
+
+    def examine(self, model: Model, fitted: FittedModel, data: SplitData) -> np.ndarray:
+        dataset, context, decision = data.dataset, data.context.metric_context, model.decision
+        saved = SavedModel(
+            estimator=fitted.estimator,
+            preparer=fitted.preparer,
+            columns=dataset.columns,
+            labels=context.labels,
+            sources=self.sources,
+            positive=context.positive,
+            threshold=fitted.chosen.get("threshold") if decision else None,
+            costs=context.costs if decision and decision.rule == "min_cost" else None,
+            raw_columns=() if dataset.frame is None else tuple(dataset.frame.columns),
+        )
+        try:
+            with user_code_by_value():  # so that it loads where the user's file is not
+                return np.frombuffer(cloudpickle.dumps(saved), np.uint8)
+        except Exception as error:
+            raise FitError(f"the fitted model cannot be pickled: {describe_error(error)}") from None
