@@ -198,7 +198,7 @@ def test_costs_refit_only_the_models_that_decide_by_them():
 @pytest.mark.parametrize(("dataset", "model", "message"), [
     ("wdbc", {"preset": "lda", "decide": "min_cost"}, "has no costs"),
     ("iris", {"preset": "lda", "decide": 0.3}, "needs two classes"),
-    ("wdbc", {"preset": "lda", "decide": 30}, "no probability"),
+    ("wdbc", {"preset": "lda", "decide": 30}, "not a probability"),
     ("wdbc", {"preset": "lda", "decide": "mincost"}, "Give min_cost"),
     ("wdbc", {"preset": "knn", "tune": {"n_neighbours": [1]}}, "Did you mean 'n_neighbors'"),
     ("wdbc", {"preset": "knn", "tuning": {"draws": 3}}, "nothing to tune"),
