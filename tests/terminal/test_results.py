@@ -38,8 +38,8 @@ def test_several_data_sets_star_the_best_and_end_with_mean_ranks(capsys):
         capsys, *(data(name, {"a": cell(a), "b": cell(b)}) for name, (a, b) in errors.items())
     )
     assert rows["Data set"] == ["a", "b"]
-    assert (rows["x"], rows["y"]) == (["0.9500*", "0.8000"], ["0.7000", "0.9000*"])
-    assert rows["Mean rank"] == ["1.33*", "1.67"]
+    assert (rows["x"], rows["y"]) == (["*0.9500", "0.8000"], ["0.7000", "*0.9000"])
+    assert rows["Mean rank"] == ["*1.33", "1.67"]
 
 
 def test_a_negative_score_is_plain_ascii(capsys):
@@ -57,3 +57,8 @@ def test_the_ranking_says_which_models_differ_from_the_best(capsys):
         ["far", "0.55", "yes"],
         ["bad", "no", "score"],
     ]
+
+
+def test_a_metric_in_show_that_is_undefined_keeps_its_column(capsys):
+    rows = printed_rows(capsys, data("x", {"never_ill": cell(50)}), show=("precision",))
+    assert (rows["Model"], rows["never_ill"]) == (["precision", "accuracy"], ["n/a", "0.5000"])

@@ -22,8 +22,8 @@ from foldwise.plot.axes import Axis
 from foldwise.plot.charts import labelled_point, xy_chart
 
 _NOTE = (
-    "A model is a candidate if no test finds it significantly different from the best: the verdict's and, "
-    "over several data sets, Tukey's on means and Nemenyi's on mean ranks. That is not proof that they are "
+    "A candidate must not be significantly different from the best by any test: the verdict's and, over "
+    "several data sets, Tukey's on means and Nemenyi's on mean ranks. That is not proof that they are "
     "equal, least of all on few data. A model is in the Pareto set unless another is as good on score, time "
     "and size, and better on one of them. A model that lacks one of these is left out of it."
 )

@@ -103,12 +103,9 @@ def _print_one_dataset(view: View, results: StoredResults, comparison: Compariso
 
 def _shown_columns(view: View, comparison: Comparison, dataset: str) -> list[Column]:
     """Return the metrics in `show` in their given order and without intervals, as in a paper's table."""
-    models, present = comparison["models"], view.metrics_on([dataset])
-    metrics = [
-        metric
-        for metric in dict.fromkeys([*view.show, comparison["metric"]])
-        if metric in present or metric == comparison["metric"]
-    ]
+    models = comparison["models"]
+    scored = {metric for model in models for metric in view.lookup.of_cell(dataset, model)}
+    metrics = [metric for metric in dict.fromkeys([*view.show, comparison["metric"]]) if metric in scored]
     cells = [score_cells(view, dataset, models, metric) for metric in metrics]
     rows = list(zip(map(view.model_cell, models), *cells, strict=True))
     table = Table("", "", [Cell("Model"), *map(view.metric_cell, metrics)], rows)
@@ -149,9 +146,9 @@ def _metric_heading(view: View, metric: str) -> str:
 def _score_text(cell: Cell, star_best: bool) -> Text:
     """Write a score in ASCII, which every terminal and log file can show."""
     text = "n/a" if cell.text == NO_VALUE else cell.text.replace("−", "-")
-    if not star_best:
+    if not (star_best and cell.bold):
         return Text(text)
-    return Text(f"{text}*", "bold") if cell.bold else Text(f"{text} ")
+    return Text(f"*{text}", "bold")  # in front, so that the decimal points line up
 
 
 def _width(columns: Sequence[Column]) -> int:

@@ -1,4 +1,0 @@
-# FORWARDER
-from foldwise.report.compose import comparison_html, results_html
-
-__all__ = ["comparison_html", "results_html"]

@@ -1,4 +1,0 @@
-# FORWARDER: use Score.how_sentence
-from foldwise.resampling.schemes.bootstrap import ESTIMATES
-
-__all__ = ["ESTIMATES"]

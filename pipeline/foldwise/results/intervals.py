@@ -1,2 +1,0 @@
-# FORWARDER: use Score.uses_training_error
-BLENDS = ("b632", "b632plus", "per_replicate")
