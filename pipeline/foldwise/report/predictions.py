@@ -74,11 +74,13 @@ class _CurveRows:
 
     @property
     def imbalanced(self) -> bool:
+        """Whether one class has IMBALANCE times the test rows of another."""
         shares = self.class_shares
         return bool(shares.max() >= IMBALANCE * shares[shares > 0].min())
 
     @property
     def calibration_bins(self) -> int:
+        """The number of bins that a repeat's test rows can fill."""
         return 10 if len(self.group) / self.repeats >= 1_000 else 5
 
 
