@@ -10,7 +10,7 @@ from foldwise.yamlfile import read_yaml
 
 ROWS = "1.5,2.25,ill\n"
 WESTERN = ["é", "x,y\n1,Köln\n", "€", "°C;µg;±;½", "“ÀÉÎÕÜ” ß", "# % @ ?", "# coding: cp1251\né"]
-OTHERS = ["東京,大阪\n", "😀", "x,😀\n" * 2000, "Пуба", "\x01\x02\x1b[0m é", "a\0b", "Ã©", ""]
+OTHERS = ["東京,大阪\n", "😀", "x,😀\n" * 2000, "Пуба", "\x01\x02\x1b[0m é", "ab\0c", "Ã©", ""]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
@@ -25,10 +25,10 @@ def test_a_mark_gives_the_byte_order(encoding):
     assert decode("\ufeffx,é\n".encode(encoding), "f")[0] == "x,é\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_utf16_needs_no_mark(encoding):
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_text_that_starts_with_a_latin_letter_needs_no_mark(encoding):
     for text in (*WESTERN, "x,y", "東京", "😀"):
-        for whole in (f"{text}\n{ROWS}", ROWS * 1000 + text):
+        for whole in (f"x,{text}\n{ROWS}", ROWS * 1000 + text):
             assert decode(whole.encode(encoding), "f")[0] == whole
 
 

@@ -299,3 +299,11 @@ def test_damaged_files_are_refused():
     ):
         with open(f"whole.{suffix}", "rb") as file, pytest.raises(InputError, match=message):
             load(write(file.read()[:-40], f"cut.{suffix}"), target="outcome")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_unmarked_utf16_that_starts_in_another_script_needs_its_encoding_named(encoding):
+    path = write(("я" + CSV).encode(encoding))
+    with pytest.raises(InputError, match=f"UTF-16 without a byte-order mark.*encoding={encoding}"):
+        load(path, target="outcome")
+    assert load(path, target="outcome", encoding=encoding).columns[0].name.startswith("я")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import bz2
-import codecs
 import gzip
 import lzma
 import re
@@ -237,8 +236,13 @@ def _as_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, lis
     start = text[:4096]
     if len(re.findall(r"[\x01-\x08\x0e-\x19]", start)) > len(start) / 50:
         raise InputError(f"{source}: this is not text. Save it as CSV, Excel or Parquet, or set format.")
+    if re.search(r"(\x00[^\x00]){6}", start):
+        raise InputError(
+            f"{source}: every other byte is zero, as in UTF-16 without a byte-order mark. "
+            "Set encoding=utf-16-le or encoding=utf-16-be, or save the file as UTF-8."
+        )
     if used == UTF_8:  # spares a copy of a large file
-        return data.removeprefix(codecs.BOM_UTF8), []
+        return data, []
     notices = []
     if used == WINDOWS_1252 and used != encoding:
         message = f"{source} is not UTF-8 and was read as Windows-1252. If letters look wrong, set encoding."
