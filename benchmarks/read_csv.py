@@ -21,7 +21,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from foldwise.data.files import load_file
+from foldwise.data.build import load_file
 from foldwise.limits import Limits
 
 TARGET_RATIO = 1.5

@@ -44,7 +44,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_config_key_is_in_the_reference():
-    from foldwise.study.presets import defaults
+    from foldwise.config.presets import defaults
 
     reference = (ROOT / "docs/config.md").read_text()
     assert [key for key in defaults() if not re.search(rf"`{key}[`.]", reference)] == []

@@ -21,7 +21,7 @@ from foldwise.config.presets import defaults
 from foldwise.config.schema import StudyConfig, parse_config
 from foldwise.data.entry import ENTRY_KEYS
 from foldwise.engine.processes import warm_up
-from foldwise.errors import InputError, check_keys, shown, suggest
+from foldwise.errors import InputError, check_keys, short_repr, suggest
 from foldwise.report.compose import comparison_html, results_html
 from foldwise.report.write import write_html
 from foldwise.results.merge import merge_results
@@ -115,7 +115,7 @@ def load(folder: str | os.PathLike[str], *more: str | os.PathLike[str], **option
     folders = (folder, *more)
     for given in folders:
         if not isinstance(given, str | os.PathLike):
-            raise InputError(f"foldwise.load got {shown(given)}. Give folders one by one: load(a, b).")
+            raise InputError(f"foldwise.load got {short_repr(given)}. Give folders one by one: load(a, b).")
     if more:
         return Results(merge_results(list(map(Path, folders)), **options).index)
     return Results(load_results(folder, **options).index)
@@ -181,7 +181,9 @@ def _entries(datasets: Any) -> list[Any]:
     listed = datasets if isinstance(datasets, list | tuple) else [datasets]
     for item in listed:
         if not (_is_data(item) or isinstance(item, str | Path | Mapping)):
-            raise InputError(f"The first argument is the data, and {shown(item)} is not a data set. {_USAGE}")
+            raise InputError(
+                f"The first argument is the data, and {short_repr(item)} is not a data set. {_USAGE}"
+            )
     return [
         _entry(f"data{number}", item) if _is_data(item) else item for number, item in enumerate(listed, 1)
     ]
@@ -203,7 +205,7 @@ def _entry(name: str, value: Any) -> dict[str, Any]:
         return {"name": name, "path": value} if str(value) != name else {"name": name}
     if not isinstance(value, Mapping | None):
         raise InputError(
-            f"Data set {name!r} is {shown(value)}. Give a tuple (X, y), a DataFrame or an entry."
+            f"Data set {name!r} is {short_repr(value)}. Give a tuple (X, y), a DataFrame or an entry."
         )
     entry = dict(value or {})
     if "X" in entry:

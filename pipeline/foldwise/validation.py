@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator
 from pydantic_core import PydanticCustomError
 
-from foldwise.errors import InputError, shown, suggest
+from foldwise.errors import InputError, short_repr, suggest
 
 
 class Spec(BaseModel):
@@ -68,4 +68,4 @@ def _message(spec: type[Spec], error: Any, where: str) -> str:
     if error["type"] == "missing":
         return f"{key} is missing. Add it."
     advice = f"Give {error['msg']}" if error["type"] == "expects" else error["msg"]
-    return f"{key} is {shown(error['input'])}. {advice}."
+    return f"{key} is {short_repr(error['input'])}. {advice}."

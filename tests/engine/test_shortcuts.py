@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import SVC, SVR
 from threadpoolctl import threadpool_limits
 
-from foldwise.data.memory import from_arrays
+from foldwise.data.build import from_arrays
 from foldwise.engine.fitting import fit_alone, fit_models
 from foldwise.engine.split_data import SplitData, WorkerDataset
 from foldwise.engine.work import FitContext

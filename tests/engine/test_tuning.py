@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from foldwise import InputError
-from foldwise.data.memory import from_arrays
+from foldwise.data.build import from_arrays
 from foldwise.models.decisions import best_threshold
 from foldwise.models.model import Decision
 from foldwise.resampling.draw import inner_splits

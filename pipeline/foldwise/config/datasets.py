@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from foldwise.config.merge import as_list, without_keys
-from foldwise.errors import InputError, shown
+from foldwise.errors import InputError, short_repr
 from foldwise.results.options import Costs
 from foldwise.validation import Spec, validate
 
@@ -77,7 +77,8 @@ def as_entries(value: Any, where: str) -> list[Any]:
     for entry in entries:
         if not isinstance(entry, str | Path | Mapping):
             raise InputError(
-                f"{where}: {shown(entry)} is not a data set. Give a name, a file, or an entry with a `path`."
+                f"{where}: {short_repr(entry)} is not a data set. "
+                "Give a name, a file, or an entry with a `path`."
             )
         if isinstance(entry, Mapping) and entry.keys() and entry.keys() <= {"target", "group", "positive"}:
             raise InputError(

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from foldwise.config.presets import defaults, preset, preset_names
-from foldwise.errors import InputError, check_choice, check_keys, shown
+from foldwise.errors import InputError, check_choice, check_keys, short_repr
 
 Layer = Mapping[str, Any]  # some top-level keys: a study file, the command line, or evaluate's arguments
 
@@ -74,7 +74,7 @@ def complete(given: Layer) -> dict[str, Any]:
             settings[key] = default[key]
         elif not isinstance(settings[key], Mapping):
             keys = ", ".join(f"{key}.{name}" for name in default[key]) or f"{key}.NAME"
-            raise InputError(f"{key} is {shown(settings[key])}. Set its keys: {keys}.")
+            raise InputError(f"{key} is {short_repr(settings[key])}. Set its keys: {keys}.")
     settings["engine"] = _over_engine_preset(settings["engine"])
     settings |= {key: as_list(settings[key]) for key in _LIST_KEYS}
     settings["noise"] = {**settings["noise"], "labels": as_list(settings["noise"]["labels"])}
@@ -127,7 +127,7 @@ def models_by_name(models: Any) -> dict[str, Any]:
 def _named_item(item: Any) -> dict[str, Any]:
     if isinstance(item, tuple | set | list) or hasattr(item, "shape"):
         raise InputError(
-            f"models holds {shown(item)}. Give a list of presets and estimators, or a mapping by name."
+            f"models holds {short_repr(item)}. Give a list of presets and estimators, or a mapping by name."
         )
     if isinstance(item, str):
         return {item: {}}

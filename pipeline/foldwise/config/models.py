@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, fie
 
 from foldwise.config.merge import without_keys
 from foldwise.config.presets import preset, preset_names
-from foldwise.errors import InputError, check_choice, shown, suggest
+from foldwise.errors import InputError, check_choice, short_repr, suggest
 from foldwise.models.model import ENCODINGS, IMPUTATIONS, SCALINGS, Decision
 from foldwise.results.options import MetricName
 from foldwise.validation import Integer, Spec, expects, validate
@@ -193,7 +193,7 @@ def _as_settings(name: str, given: Any) -> ModelSettings:
     where = f"Model {name!r}"
     if isinstance(given, int | float | list):
         raise InputError(
-            f"{where} is {shown(given)}. A model's parameters go under it, as in "
+            f"{where} is {short_repr(given)}. A model's parameters go under it, as in "
             "knn: {estimator: {n_neighbors: 3}}, or for several values under `grid`."
         )
     if isinstance(given, str) and "." not in given:

@@ -21,12 +21,12 @@ from foldwise.data.dataset import Dataset, Notice, RowData, Task
 from foldwise.data.entry import Entry, parse_entry
 from foldwise.data.readers.files import c45_test_file, load_table, resolve_path, without_compression
 from foldwise.data.stacking import stack_tables
-from foldwise.data.table import Table, check_distinct_names, table_from_frame, with_dense_columns
+from foldwise.data.table import RawTable, check_distinct_names, table_from_frame, with_dense_columns
 from foldwise.errors import InputError, check_keys
 from foldwise.formatting import count
 from foldwise.limits import Limits
 
-Tables: TypeAlias = Table | pd.DataFrame | Sequence[Table | pd.DataFrame]
+Tables: TypeAlias = RawTable | pd.DataFrame | Sequence[RawTable | pd.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,9 @@ def load_file(entry: Mapping[str, Any] | Entry, base: Path, limits: Limits) -> D
     entry = entry.model_copy(update={"name": entry.name or without_compression(train[0]).stem})
     per_row = [getattr(entry, column.key) for column in ROW_COLUMNS if column.holds_labels]
     label_columns = [name for name in (entry.target, *per_row, entry.fold_column, *entry.categorical) if name]
-    tables: dict[Path, Table] = {}
+    tables: dict[Path, RawTable] = {}
 
-    def read(path: Path) -> Table:
+    def read(path: Path) -> RawTable:
         if path.resolve() not in tables:
             tables[path.resolve()] = load_table(path, entry.options, limits, entry.target, label_columns)
         return tables[path.resolve()]
@@ -140,7 +140,7 @@ def _assemble(
     entry: Entry,
     target: Target,
     inputs: Inputs,
-    table: Table,
+    table: RawTable,
     per_row: Mapping[RowColumn, str],
     training: slice = slice(None),
 ) -> Dataset:
@@ -205,10 +205,10 @@ def _from_tables(
     return replace(dataset, given_splits=splits), roles, has_target
 
 
-def _pair_tables(train: Tables, test: Tables, where: str) -> tuple[list[Table], list[tuple[int, int]]]:
+def _pair_tables(train: Tables, test: Tables, where: str) -> tuple[list[RawTable], list[tuple[int, int]]]:
     """Return the distinct tables, training ones first, and the positions of each (train, test) pair."""
     trains, tests = (
-        [side] if isinstance(side, Table | pd.DataFrame) else list(side) for side in (train, test)
+        [side] if isinstance(side, RawTable | pd.DataFrame) else list(side) for side in (train, test)
     )
     if len(trains) != len(tests) and min(len(trains), len(tests)) > 1:
         raise InputError(
@@ -217,7 +217,8 @@ def _pair_tables(train: Tables, test: Tables, where: str) -> tuple[list[Table], 
     distinct = {id(table): table for table in (*trains, *tests)}
     position = {key: number for number, key in enumerate(distinct)}
     tables = [
-        table if isinstance(table, Table) else table_from_frame(table, where) for table in distinct.values()
+        table if isinstance(table, RawTable) else table_from_frame(table, where)
+        for table in distinct.values()
     ]
     pairs = [
         (position[id(trains[i % len(trains)])], position[id(tests[i % len(tests)])])
@@ -228,7 +229,7 @@ def _pair_tables(train: Tables, test: Tables, where: str) -> tuple[list[Table], 
     return tables, pairs
 
 
-def _find_roles(table: Table, entry: Entry) -> Roles:
+def _find_roles(table: RawTable, entry: Entry) -> Roles:
     """Look up the columns that the entry names. Where it names none, the file's format may."""
     target = entry.target or table.target
     if not target:
@@ -258,7 +259,7 @@ def _find_roles(table: Table, entry: Entry) -> Roles:
     return roles
 
 
-def _drop_columns(table: Table, roles: Roles) -> Table:
+def _drop_columns(table: RawTable, roles: Roles) -> RawTable:
     table = with_dense_columns(table, roles.special | roles.drop | roles.categorical)
     dropped = {table.lookup(name) for name in roles.drop - roles.special}
     return replace(
@@ -266,14 +267,14 @@ def _drop_columns(table: Table, roles: Roles) -> Table:
     )
 
 
-def _declared_task(table: Table, roles: Roles) -> Task | None:
+def _declared_task(table: RawTable, roles: Roles) -> Task | None:
     """Return the task that follows from the target being declared numeric or categorical, if it is."""
     if roles.target in roles.numeric:
         return "regression"
     return "classification" if roles.target in roles.categorical | table.categorical else None
 
 
-def _target_notices(table: Table, entry: Entry, target: Target) -> list[Notice]:
+def _target_notices(table: RawTable, entry: Entry, target: Target) -> list[Notice]:
     name, notices = target.name, []
     if entry.target is None:
         message = f"The target is {name!r}, as is usual in this format. Set target to choose another."
@@ -287,7 +288,7 @@ def _target_notices(table: Table, entry: Entry, target: Target) -> list[Notice]:
     return notices
 
 
-def _splits_from_pairs(table: Table, pairs: Sequence[tuple[int, int]]) -> tuple[GivenSplits, slice]:
+def _splits_from_pairs(table: RawTable, pairs: Sequence[tuple[int, int]]) -> tuple[GivenSplits, slice]:
     """Return the rows of each pair in the stacked `table`, and the rows of all its training tables."""
     if not pairs or table.part_of is None:
         return (), slice(None)

@@ -24,7 +24,7 @@ _STREAM = int.from_bytes(b"noise")
 _Bound = Annotated[Integer | Number, Field(gt=-(2**53), lt=2**53), expects("a number below 2**53 in size")]
 
 
-class NoiseSpec(Spec):
+class NoiseColumns(Spec):
     """`count` attributes of one kind. Normal ones are standard; the others run from `low` to `high`."""
 
     count: Annotated[Integer, Field(ge=1), expects("the number of attributes to add, from 1 up")]
@@ -51,10 +51,10 @@ def with_noise_attributes(dataset: Dataset, count: int, seed: int) -> Dataset:
 
     A larger count extends a smaller one.
     """
-    return add_noise(dataset, [NoiseSpec(count=count)], seed)
+    return add_noise(dataset, [NoiseColumns(count=count)], seed)
 
 
-def add_noise(dataset: Dataset, noises: Sequence[NoiseSpec], seed: int) -> Dataset:
+def add_noise(dataset: Dataset, noises: Sequence[NoiseColumns], seed: int) -> Dataset:
     """Return a copy named NAME_noise with the attributes of `noises` added, in the family of `dataset`."""
     # The width is part of the seed, so that noise added to a noisy copy does not repeat the noise it has.
     random = np.random.RandomState(np.random.MT19937([_STREAM, len(dataset.columns), seed]))
@@ -80,11 +80,11 @@ def add_noise(dataset: Dataset, noises: Sequence[NoiseSpec], seed: int) -> Datas
     )
 
 
-def parse_noise(listed: object, max_count: int, where: str) -> list[NoiseSpec]:
-    """Return an entry's `noise`, which is one `NoiseSpec` or a list, with up to `max_count` attributes."""
+def parse_noise(listed: object, max_count: int, where: str) -> list[NoiseColumns]:
+    """Return an entry's `noise`, which is one `NoiseColumns` or a list, with up to `max_count` attributes."""
     usage = "say how many attributes to add, as in `noise: {count: 5}`"
     items = listed if listed and isinstance(listed, list) else [listed]
-    noises = [parse_keys(NoiseSpec, item, where, usage) for item in items]
+    noises = [parse_keys(NoiseColumns, item, where, usage) for item in items]
     if (total := sum(noise.count for noise in noises)) > max_count:
         raise InputError(
             f"{where}: {total:,} attributes are too many. Add fewer, or raise limits.encoded_columns."
@@ -92,7 +92,7 @@ def parse_noise(listed: object, max_count: int, where: str) -> list[NoiseSpec]:
     return noises
 
 
-def _draw(noise: NoiseSpec, rows: int, random: np.random.RandomState) -> np.ndarray:
+def _draw(noise: NoiseColumns, rows: int, random: np.random.RandomState) -> np.ndarray:
     size = (noise.count, rows)
     if noise.kind == "normal":
         return random.standard_normal(size)
@@ -102,7 +102,7 @@ def _draw(noise: NoiseSpec, rows: int, random: np.random.RandomState) -> np.ndar
     return positions if noise.kind == "categories" else positions + noise.low
 
 
-def _columns(dataset: Dataset, noises: Sequence[NoiseSpec]) -> list[Column]:
+def _columns(dataset: Dataset, noises: Sequence[NoiseColumns]) -> list[Column]:
     """Return the new columns, named noise1, noise2, ... but for names that are taken."""
     taken = {dataset.target, *(column.name for column in dataset.columns)}
     if dataset.frame is not None:

@@ -18,7 +18,7 @@ from foldwise.data.columns.labels import distinct_texts, plain_number
 from foldwise.data.columns.numbers import check_finite, read_numbers, unparsed_error
 from foldwise.data.dataset import Column, Dataset
 from foldwise.data.entry import ReadOptions
-from foldwise.data.table import Table, format_names, table_from_frame, with_dense_columns
+from foldwise.data.table import RawTable, format_names, table_from_frame, with_dense_columns
 from foldwise.errors import InputError
 
 
@@ -65,7 +65,7 @@ def encode_rows(rows: Any, columns: Sequence[Column]) -> Any:
     A DataFrame's columns are matched by name, and extra ones ignored; an array's are matched by position.
     """
     new = _as_table(rows, columns)
-    return _encode_all(new, columns) if isinstance(new, Table) else new
+    return _encode_all(new, columns) if isinstance(new, RawTable) else new
 
 
 def tidy_rows(rows: Any, columns: Sequence[Column]) -> pd.DataFrame:
@@ -74,7 +74,7 @@ def tidy_rows(rows: Any, columns: Sequence[Column]) -> pd.DataFrame:
     An unseen level keeps its text.
     """
     new = _as_table(rows, columns)
-    if not isinstance(new, Table):
+    if not isinstance(new, RawTable):
         return decode_rows(new, columns)
     X = _encode_all(new, columns)
     frame = decode_rows(X, columns)
@@ -86,7 +86,7 @@ def tidy_rows(rows: Any, columns: Sequence[Column]) -> pd.DataFrame:
 
 
 def _as_table(rows: Any, columns: Sequence[Column]) -> Any:
-    """Return new rows as a Table, or as a matrix if they need no coding."""
+    """Return new rows as a RawTable, or as a matrix if they need no coding."""
     where = "The new rows"
     names = list(dict.fromkeys(column.date[0] if column.date else column.name for column in columns))
     if isinstance(rows, pd.DataFrame) and list(rows.columns) == list(range(len(names))) and "0" not in names:
@@ -107,11 +107,11 @@ def _as_table(rows: Any, columns: Sequence[Column]) -> Any:
     return replace(with_dense_columns(table, table.matrix_names), decimal=decimal)
 
 
-def _encode_all(table: Table, columns: Sequence[Column]) -> np.ndarray:
+def _encode_all(table: RawTable, columns: Sequence[Column]) -> np.ndarray:
     return column_stack([_encode(table, column) for column in columns], table.rows)
 
 
-def _encode(table: Table, column: Column) -> np.ndarray:
+def _encode(table: RawTable, column: Column) -> np.ndarray:
     name = table.find(column.date[0] if column.date else column.name, "the model's inputs")
     date_order = column.date[2] if column.date else None
     options = ReadOptions(missing=column.missing, date_order=date_order or None)
@@ -132,7 +132,7 @@ def _encode(table: Table, column: Column) -> np.ndarray:
     return numbers.values
 
 
-def _encode_levels(table: Table, name: str, column: Column) -> np.ndarray:
+def _encode_levels(table: RawTable, name: str, column: Column) -> np.ndarray:
     code = dict.fromkeys((*cells.MISSING_TEXT, *map(plain_number, column.missing)), np.nan)
     code |= {level: float(position) for position, level in enumerate(column.levels)}
     for word, typed in (("true", "True"), ("false", "False")):  # pandas reads these words as booleans

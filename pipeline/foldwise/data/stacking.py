@@ -17,13 +17,13 @@ from foldwise.data.columns.names import is_index_name
 from foldwise.data.columns.numbers import read_numbers, table_decimal
 from foldwise.data.dataset import Notice
 from foldwise.data.entry import ReadOptions
-from foldwise.data.table import Table, format_names, format_setting
+from foldwise.data.table import RawTable, format_names, format_setting
 from foldwise.errors import InputError
 
 
 def stack_tables(
-    tables: Sequence[Table], target: str, label_columns: Collection[str], options: ReadOptions
-) -> Table:
+    tables: Sequence[RawTable], target: str, label_columns: Collection[str], options: ReadOptions
+) -> RawTable:
     """Return the rows of all `tables` under the column names of the first, matching columns by name.
 
     Differences in how the files were saved are removed first. The `label_columns` stay as they were written.
@@ -43,7 +43,7 @@ def stack_tables(
     return _concatenate(_parse_numbers_by_file(tables, target, label_columns, options))
 
 
-def _drop_unshared_index(tables: Sequence[Table], target: str, label_columns: Collection[str]) -> Table:
+def _drop_unshared_index(tables: Sequence[RawTable], target: str, label_columns: Collection[str]) -> RawTable:
     """Return the first table without its column of row names, if another table lacks it."""
     first = tables[0]
     name = next(iter(first.columns), "")
@@ -58,7 +58,7 @@ def _drop_unshared_index(tables: Sequence[Table], target: str, label_columns: Co
     return replace(first, columns=kept).with_notices(Notice("note", "extra_columns", message))
 
 
-def _strip_label_periods(table: Table, first: Table, target: str) -> Table:
+def _strip_label_periods(table: RawTable, first: RawTable, target: str) -> RawTable:
     """Remove a period after every label, if `first` has the labels without it.
 
     C4.5 ends a row with a period, which UCI's adult.test has kept and its adult.data has not.
@@ -80,8 +80,8 @@ def _strip_label_periods(table: Table, first: Table, target: str) -> Table:
 
 
 def _parse_numbers_by_file(
-    tables: Sequence[Table], target: str, label_columns: Collection[str], options: ReadOptions
-) -> list[Table]:
+    tables: Sequence[RawTable], target: str, label_columns: Collection[str], options: ReadOptions
+) -> list[RawTable]:
     """Parse each file's numbers by its own decimal mark, where the files differ in mark or in type.
 
     Stacked as text beside 0.5, the 1,234 of a German test file would be read as 1234.
@@ -109,7 +109,7 @@ def _parse_numbers_by_file(
     return tables
 
 
-def _concatenate(tables: Sequence[Table]) -> Table:
+def _concatenate(tables: Sequence[RawTable]) -> RawTable:
     """Join the rows of `tables`, and record which table each row came from."""
     first = tables[0]
     columns = {
@@ -134,7 +134,7 @@ def _concatenate(tables: Sequence[Table]) -> Table:
     )
 
 
-def _same_column(table: Table, name: str, first: Table) -> Cells:
+def _same_column(table: RawTable, name: str, first: RawTable) -> Cells:
     found = table.lookup(name)
     if found not in table.columns:
         raise InputError(
@@ -149,13 +149,13 @@ def _same_column(table: Table, name: str, first: Table) -> Cells:
     return table.columns[found]
 
 
-def _extra_columns_notices(table: Table, first: Table) -> list[Notice]:
+def _extra_columns_notices(table: RawTable, first: RawTable) -> list[Notice]:
     extra = [name for name in table.columns if first.lookup(name) is None]
     message = f"{table.source}: ignored {format_names(extra)}, which {first.source} does not have."
     return [Notice("note", "extra_columns", message)] if extra else []
 
 
-def _stack_sparse(tables: Sequence[Table]) -> tuple[Any, tuple[str, ...]]:
+def _stack_sparse(tables: Sequence[RawTable]) -> tuple[Any, tuple[str, ...]]:
     """Return the stacked sparse columns and their names.
 
     The names are united, because a sparse file does not mention a column that is all zeros in it.

@@ -26,7 +26,7 @@ _YAML_WORDS = {"True": ("true", "yes", "on"), "False": ("false", "no", "off")}
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     """Named columns of cells, with where each row came from and what the file declares about them."""
 
     source: str  # for messages
@@ -71,7 +71,7 @@ class Table:
         """Return one cell as text, without padding."""
         return cells.clean_text(cells.as_text(self.columns[name][row : row + 1])[0].as_py() or "")
 
-    def take(self, rows: np.ndarray) -> Table:
+    def take(self, rows: np.ndarray) -> RawTable:
         """Return a table of the rows at the positions `rows`."""
         return replace(
             self,
@@ -81,7 +81,7 @@ class Table:
             part_of=None if self.part_of is None else self.part_of[rows],
         )
 
-    def with_notices(self, *notices: Notice) -> Table:
+    def with_notices(self, *notices: Notice) -> RawTable:
         """Return the table with `notices` added."""
         return replace(self, notices=(*self.notices, *notices))
 
@@ -154,25 +154,27 @@ def check_decompressed_size(size: int, source: str, limits: Limits) -> None:
         )
 
 
-def table_from_frame(frame: pd.DataFrame, source: str) -> Table:
-    """Return a DataFrame as a Table. Its categorical columns count as declared categorical."""
+def table_from_frame(frame: pd.DataFrame, source: str) -> RawTable:
+    """Return a DataFrame as a RawTable. Its categorical columns count as declared categorical."""
     names = [str(name) for name in frame.columns]
     check_distinct_names(names, source)
     lines = np.arange(len(frame))
     dtypes = frame.dtypes.tolist()
     if names and all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in dtypes):
         matrix = sparse.csr_matrix(frame.sparse.to_coo(), dtype=float)
-        return Table(source, {}, lines, "row", matrix=matrix, matrix_names=tuple(names))
+        return RawTable(source, {}, lines, "row", matrix=matrix, matrix_names=tuple(names))
     columns = {
         name: cells.from_series(series) for name, (_, series) in zip(names, frame.items(), strict=True)
     }
     declared = [
         name for name, dtype in zip(names, dtypes, strict=True) if isinstance(dtype, pd.CategoricalDtype)
     ]
-    return Table(source, columns, lines, "row", frozenset(declared), notices=frame.attrs.get("notices", ()))
+    return RawTable(
+        source, columns, lines, "row", frozenset(declared), notices=frame.attrs.get("notices", ())
+    )
 
 
-def with_dense_columns(table: Table, names: Iterable[str]) -> Table:
+def with_dense_columns(table: RawTable, names: Iterable[str]) -> RawTable:
     """Return `table` with those of `names` that are sparse moved among the ordinary columns."""
     wanted = set(names)
     moved = np.array([name in wanted for name in table.matrix_names], dtype=bool)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from foldwise.metrics import classification, costs, probabilistic, regression
-from foldwise.metrics.metric import NON_NEGATIVE, Metric, per_class_name  # noqa: F401  FORWARDER
+from foldwise.metrics.metric import NON_NEGATIVE, Metric
 
 _of_fit = partial(
     Metric, task="any", needs="fit", higher_is_better=False, bounds=NON_NEGATIVE, scale_dependent=True

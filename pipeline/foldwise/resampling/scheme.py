@@ -69,6 +69,7 @@ class Scheme(Spec):
     """A way to split rows. The fields of a subclass are its settings, with their defaults."""
 
     name: ClassVar[str]
+    is_default: ClassVar[bool] = False  # whether a study has it without asking
     advice: ClassVar[str] = (  # for when one of its splits cannot be used
         "A class needs two rows or more, in different groups if there are any. Check those columns."
     )

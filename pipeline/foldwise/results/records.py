@@ -14,7 +14,6 @@ from pydantic import TypeAdapter, ValidationError
 
 from foldwise.data.dataset import RowData
 from foldwise.metrics.batch import MetricContext
-from foldwise.predictions import FitResult, Predictions  # FORWARDER
 from foldwise.resampling.scheme import Traits
 from foldwise.resampling.schemes import SCHEMES, split_tests
 from foldwise.resampling.split import Split
@@ -173,13 +172,3 @@ def read_record(kind: type[Record], stored: Mapping[str, Any]) -> Record:
 
 
 _adapter = cache(TypeAdapter)
-
-
-class Outcome(FitResult):  # FORWARDER: use predictions.FitResult(test=Predictions(...))
-    def __init__(self, *status: Any, **given: Any) -> None:
-        kind = given.pop("score_kind", "")
-        for part, name in (("test", "y"), ("train", "train")):
-            y_pred, y_score = given.pop(f"{name}_pred", None), given.pop(f"{name}_score", None)
-            if y_pred is not None:
-                given[part] = Predictions(y_pred, y_score, "" if y_score is None else kind)
-        FitResult.__init__(self, *status, **given)

@@ -31,7 +31,6 @@ class StoredResults:
 
     def __init__(self, index: ResultsIndex) -> None:
         self.index = index
-        self.contents = index  # FORWARDER
         self.folder = index.folders[0].path
         self.manifest = index.manifest
         self.settings = index.settings
@@ -130,9 +129,7 @@ class StoredResults:
         if dataset not in self._designs:
             check_choice(dataset, self.datasets, "dataset")
             folder = next(folder for folder in self.index.folders if dataset in folder.datasets)
-            self._designs[dataset] = design = folder.design(self.datasets[dataset])
-            forward = {"record": self.datasets[dataset], "y": design.row_data.y}  # FORWARDER
-            vars(design).update(forward)  # FORWARDER
+            self._designs[dataset] = folder.design(self.datasets[dataset])
         return self._designs[dataset]
 
     def models_on(self, dataset: str) -> list[str]:
@@ -149,13 +146,6 @@ class StoredResults:
         if cell.test is None:
             raise InputError(f"Data set {dataset!r} was grown to measure time, and has no predictions.")
         return cell.test
-
-    def arrays(self, dataset: str, model: str) -> Any:  # FORWARDER: use test_predictions and design.test
-        from types import SimpleNamespace
-
-        found, rows = self.test_predictions(dataset, model), self.design(dataset).test
-        given = {name: getattr(found, name) for name in ("y_pred", "y_score", "score_kind")}
-        return SimpleNamespace(**given, y_true=rows.data.y, split=rows.split, row=rows.row)
 
     def _cell(self, dataset: str, model: str) -> CellResult:
         design = self.design(dataset)

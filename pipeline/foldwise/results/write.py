@@ -33,12 +33,6 @@ class DatasetFits:
     fits: Mapping[str, Sequence[FitResult]]  # by model: one for each split, role "all" included
 
 
-class DatasetResults(DatasetFits):  # FORWARDER: use DatasetFits
-    def __init__(self, record: Any, y: Any, groups: Any, splits: Any, outcomes: Any) -> None:
-        super().__init__(record, RowData(y, groups), splits, outcomes)
-        vars(self).update(y=y, groups=groups, outcomes=outcomes)
-
-
 def write_results(
     folder: Path,
     settings: Settings,

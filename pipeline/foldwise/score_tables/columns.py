@@ -12,7 +12,7 @@ from foldwise.data import cells
 from foldwise.data.columns.names import UNNAMED
 from foldwise.data.columns.numbers import check_finite, read_numbers, unparsed_error
 from foldwise.data.entry import ReadOptions
-from foldwise.data.table import Table, normalize_name
+from foldwise.data.table import RawTable, normalize_name
 from foldwise.errors import InputError
 from foldwise.formatting import from_cell
 
@@ -38,7 +38,7 @@ _FAILURES = r"(?i)^\s*(fail(ed|ure)?|error|time[ -]?out|timed out|oom|dnf)\s*$"
 _AFTER_A_SCORE = r"([\d%])\s*(?:(?:±|\+/?-)[\s\d.,%eE+-]+|\([\s\d.,%±]+\))?[\s*†•◦]*$"
 
 
-def find_roles(table: Table) -> dict[str, str]:
+def find_roles(table: RawTable) -> dict[str, str]:
     """Return the column of each role in the table. Unless one is so named, the first holds the data sets."""
     by_name = {_normalize(name): name for name in reversed(table.columns)}
     roles = {}
@@ -89,7 +89,7 @@ def _normalize(name: str) -> str:
     return re.sub(r"[_-]", " ", normalize_name(name))
 
 
-def _is_row_index(table: Table, name: str, roles: dict[str, str]) -> bool:
+def _is_row_index(table: RawTable, name: str, roles: dict[str, str]) -> bool:
     """Return whether the column is the index that pandas or R wrote beside a long table."""
     if not name.startswith(UNNAMED) or not roles.keys() & {"model", "fold"}:
         return False
@@ -97,7 +97,7 @@ def _is_row_index(table: Table, name: str, roles: dict[str, str]) -> bool:
     return len(set(found)) == len(found) and all(label.isdigit() for label in found)
 
 
-def read_names(table: Table, name: str) -> list[str]:
+def read_names(table: RawTable, name: str) -> list[str]:
     """Return a column as text. An empty cell is refused, as its score would belong nowhere."""
     found = [
         from_cell(cells.clean_text(text or "")) for text in cells.as_text(table.columns[name]).to_pylist()
@@ -110,7 +110,7 @@ def read_names(table: Table, name: str) -> list[str]:
     return found
 
 
-def strip_annotations(table: Table, names: list[str]) -> Table:
+def strip_annotations(table: RawTable, names: list[str]) -> RawTable:
     """Return `table` with only the score left in cells like "0.95 ± 0.01", and "failed" emptied."""
     columns = dict(table.columns)
     for name in names:
@@ -120,7 +120,7 @@ def strip_annotations(table: Table, names: list[str]) -> Table:
     return replace(table, columns=columns, cache={})
 
 
-def holds_scores(table: Table, name: str) -> bool:
+def holds_scores(table: RawTable, name: str) -> bool:
     """Return False for a column of words, such as remarks. An empty one is a model that always failed."""
     column = table.columns[name]
     if not cells.is_text(column):
@@ -132,7 +132,7 @@ def holds_scores(table: Table, name: str) -> bool:
     return not numbers.unparsed.any() or bool(np.isfinite(numbers.values).any())
 
 
-def read_scores(table: Table, name: str, options: ReadOptions, higher_is_better: bool) -> np.ndarray:
+def read_scores(table: RawTable, name: str, options: ReadOptions, higher_is_better: bool) -> np.ndarray:
     """Return a column as numbers, with NaN for a missing score and for an infinitely bad one."""
     numbers = read_numbers(table, name, options)
     if numbers.unparsed.any():

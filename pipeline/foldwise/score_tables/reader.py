@@ -15,7 +15,7 @@ from foldwise.data.columns.names import UNNAMED
 from foldwise.data.dataset import Notice
 from foldwise.data.entry import ReadOptions, parse_options
 from foldwise.data.readers.files import load_table
-from foldwise.data.table import Table, format_names, normalize_name
+from foldwise.data.table import RawTable, format_names, normalize_name
 from foldwise.errors import InputError, check_choice
 from foldwise.formatting import count, from_cell
 from foldwise.limits import Limits
@@ -106,11 +106,11 @@ def _refuse_copies(path: Path, folder: Path) -> None:
             )
 
 
-def _with_note(table: Table, message: str) -> Table:
+def _with_note(table: RawTable, message: str) -> RawTable:
     return table.with_notices(Notice("note", "layout", f"{table.source}: {message}"))
 
 
-def _without_summaries(table: Table, roles: Mapping[str, str]) -> Table:
+def _without_summaries(table: RawTable, roles: Mapping[str, str]) -> RawTable:
     """Drop the rows of means or ranks with which papers end a table."""
     for role in (role for role in _KEYS if role in roles):
         names = columns.read_names(table, roles[role])
@@ -126,8 +126,8 @@ def _without_summaries(table: Table, roles: Mapping[str, str]) -> Table:
 
 
 def _score_columns(
-    table: Table, roles: Mapping[str, str], metric: str | None
-) -> tuple[Table, list[str], str]:
+    table: RawTable, roles: Mapping[str, str], metric: str | None
+) -> tuple[RawTable, list[str], str]:
     """Return the rows and the columns that hold the scores, and their metric."""
     if "metric" in roles:
         found = np.array(columns.read_names(table, roles["metric"]), dtype=object)
@@ -158,7 +158,7 @@ def _score_columns(
     return table, [metric], metric
 
 
-def _choose_metric(table: Table, metric: str | None, found: list[str]) -> str:
+def _choose_metric(table: RawTable, metric: str | None, found: list[str]) -> str:
     if metric is None and len(found) > 1:
         raise InputError(
             f"{table.source} holds several metrics: {format_names(found)}. Choose one with metric=NAME."
@@ -191,7 +191,7 @@ def _has_a_unit(metric: str) -> bool:
 
 
 def _long_form(
-    table: Table, roles: Mapping[str, str], names: list[str], options: ReadOptions, higher: bool, stem: str
+    table: RawTable, roles: Mapping[str, str], names: list[str], options: ReadOptions, higher: bool, stem: str
 ) -> pd.DataFrame:
     """Return a row for each score, indexed by its row in `table`."""
     defaults = {"dataset": stem, "repeat": "", "fold": ""}
@@ -205,7 +205,7 @@ def _long_form(
     return pd.concat(parts)
 
 
-def _refuse_duplicates(table: Table, long: pd.DataFrame) -> None:
+def _refuse_duplicates(table: RawTable, long: pd.DataFrame) -> None:
     again = long[long.duplicated([*_KEYS, "model"])]
     if len(again):
         row = again.iloc[0]
@@ -217,7 +217,7 @@ def _refuse_duplicates(table: Table, long: pd.DataFrame) -> None:
         )
 
 
-def _by_dataset(table: Table, long: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+def _by_dataset(table: RawTable, long: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
     """Return each model's mean score by data set, and the folds of the data sets that have several."""
     models = list(dict.fromkeys(long["model"]))
     values, folds = {}, {}
@@ -237,7 +237,7 @@ def _by_dataset(table: Table, long: pd.DataFrame) -> tuple[pd.DataFrame, dict[st
     return frame, folds
 
 
-def _refuse_unpaired(table: Table, rows: pd.DataFrame, splits: int) -> None:
+def _refuse_unpaired(table: RawTable, rows: pd.DataFrame, splits: int) -> None:
     sizes = rows.groupby("model", sort=False).size()
     if sizes.min() < splits:
         fewest, most = sizes.idxmin(), sizes.drop(sizes.idxmin()).idxmax()

@@ -78,10 +78,6 @@ class Design:
     def test(self) -> StackedRows:
         return StackedRows.of(self.row_data, [split.test for split in self.outer])
 
-    @property
-    def tested(self) -> tuple[np.ndarray, np.ndarray]:  # FORWARDER: use test.split and test.row
-        return self.test.split, self.test.row
-
     @cached_property
     def train(self) -> StackedRows:
         return StackedRows.of(self.row_data, [split.train for split in self.outer])

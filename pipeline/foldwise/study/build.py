@@ -19,7 +19,7 @@ from foldwise.metrics.costs import cost_matrix, shared_costs
 from foldwise.metrics.custom import load_extra_metric
 from foldwise.metrics.metric import Metric
 from foldwise.resampling.scheme import Scheme
-from foldwise.resampling.schemes import DEFAULT_SCHEME, parse_resampling
+from foldwise.resampling.schemes import parse_resampling
 from foldwise.results.records import Settings
 from foldwise.study.adapt import without_costs
 from foldwise.study.datasets import LoadedDataset, load_datasets
@@ -102,7 +102,7 @@ def _evaluations(
         scheme = resampling
         if item.resampling:
             scheme = parse_resampling(item.resampling, f"{dataset.name}: resampling")
-        if scheme != resampling and resampling.name != DEFAULT_SCHEME:
+        if scheme != resampling and not resampling.is_default:
             notices.append(_override_notice("resampling"))
         if config.costs and item.costs and config.costs != item.costs:
             notices.append(_override_notice("costs"))

@@ -18,7 +18,7 @@ from scipy import sparse
 from foldwise.data.build import build_dataset
 from foldwise.data.catalog.download import download_folder
 from foldwise.data.dataset import Dataset, Notice
-from foldwise.data.table import Table, table_from_frame
+from foldwise.data.table import RawTable, table_from_frame
 from foldwise.errors import InputError
 from foldwise.formatting import printable
 from foldwise.limits import Limits
@@ -100,7 +100,7 @@ def _default_target(details: Mapping[str, Any], columns: list[str], where: str) 
     return str(target)
 
 
-def _sparse_table(bunch: Any, target: str, where: str) -> Table:
+def _sparse_table(bunch: Any, target: str, where: str) -> RawTable:
     """Return sparse data as a table, with the levels of nominal columns restored.
 
     The fetcher numbers the levels, which is harmless only for an input with two.

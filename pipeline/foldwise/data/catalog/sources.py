@@ -29,7 +29,7 @@ from foldwise.data.catalog.registry import Registry, Unavailable, inherit_from_s
 from foldwise.data.columns.per_row import ROW_COLUMNS
 from foldwise.data.dataset import Column, Dataset
 from foldwise.data.entry import ENTRY_KEYS, READER_KEYS, Text, describe_entry, parse_entry, parse_keys
-from foldwise.data.noise import NoiseSpec, add_noise, parse_noise
+from foldwise.data.noise import NoiseColumns, add_noise, parse_noise
 from foldwise.data.raw_rows import to_frame
 from foldwise.data.readers.files import load_table, read_table
 from foldwise.errors import InputError, check_choice, check_keys
@@ -370,11 +370,11 @@ def _load_noisy_copy(entry: RawEntry, base: Path, registry: Registry) -> Dataset
     return replace(noisy, name=str(entry["name"]), about=about)
 
 
-def _noises(entry: RawEntry, limits: Limits) -> list[NoiseSpec]:
+def _noises(entry: RawEntry, limits: Limits) -> list[NoiseColumns]:
     return parse_noise(entry.get("noise"), limits.encoded_columns, f"{describe_entry(entry)}, noise")
 
 
-def _describe_noisy_copy(original: str, noises: Sequence[NoiseSpec]) -> str:
+def _describe_noisy_copy(original: str, noises: Sequence[NoiseColumns]) -> str:
     return f"{original} with {sum(noise.count for noise in noises)} noise attributes"
 
 

@@ -12,7 +12,7 @@ from foldwise.data import cells
 from foldwise.data.cells import Cells
 from foldwise.data.columns.numbers import is_missing_number
 from foldwise.data.entry import ReadOptions
-from foldwise.data.table import Table
+from foldwise.data.table import RawTable
 from foldwise.errors import InputError
 
 _CLOCK = r"((?:[T ]|, )\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[aApP][mM])?(?: ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?))?)?$"
@@ -36,7 +36,7 @@ class Dates:
     order: str = ""  # "dmy" or "mdy", if the year came last
 
 
-def read_dates(table: Table, name: str, options: ReadOptions) -> Dates | None:
+def read_dates(table: RawTable, name: str, options: ReadOptions) -> Dates | None:
     """Read a column as dates, or return None unless most of its values look like dates."""
     column = table.columns[name]
     if not cells.is_text(column):
@@ -54,7 +54,7 @@ def read_dates(table: Table, name: str, options: ReadOptions) -> Dates | None:
     return None if 2 * unparsed.sum() > present[rows].sum() else Dates(datetimes[rows], unparsed, order)
 
 
-def _date_order(table: Table, name: str, texts: Cells, rows: np.ndarray, options: ReadOptions) -> str:
+def _date_order(table: RawTable, name: str, texts: Cells, rows: np.ndarray, options: ReadOptions) -> str:
     """Return 'dmy' or 'mdy' for dates that end in the year, else ''. An ambiguous order is refused."""
     year_last = cells.matches(texts, _YEAR_LAST)
     if options.date_order or not year_last.any():

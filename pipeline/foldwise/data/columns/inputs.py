@@ -27,7 +27,7 @@ from foldwise.data.columns.numbers import (
 )
 from foldwise.data.dataset import Column, Notice
 from foldwise.data.entry import ReadOptions
-from foldwise.data.table import Table, format_names, format_setting, table_from_frame
+from foldwise.data.table import RawTable, format_names, format_setting, table_from_frame
 from foldwise.errors import InputError
 from foldwise.limits import Limits
 
@@ -111,7 +111,7 @@ class _Derived:
 class InputContext:
     """What is needed to read any column of a table as an input."""
 
-    table: Table
+    table: RawTable
     options: ReadOptions
     training: slice  # the rows that may decide a column's kind
     numeric: Collection[str] = ()
@@ -222,7 +222,7 @@ def _as_numeric(context: InputContext, name: str, numbers: Numbers) -> _Derived:
     )
 
 
-def read_booleans(table: Table, name: str, options: ReadOptions) -> np.ndarray | None:
+def read_booleans(table: RawTable, name: str, options: ReadOptions) -> np.ndarray | None:
     """Return the column as 1 and 0 if it holds only true and false, in any letter case; else None."""
     if not cells.is_text(table.columns[name]):
         return None
@@ -340,7 +340,7 @@ def column_stack(values: Sequence[np.ndarray], rows: int) -> np.ndarray:
 
 
 def _join_with_sparse(
-    table: Table, columns: Sequence[Column], values: Sequence[np.ndarray]
+    table: RawTable, columns: Sequence[Column], values: Sequence[np.ndarray]
 ) -> tuple[Any, tuple[Column, ...]]:
     """Append the dense columns to the table's sparse ones, with an indicator for each level."""
     blocks, names = [table.matrix], list(table.matrix_names)

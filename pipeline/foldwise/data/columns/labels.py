@@ -11,7 +11,7 @@ import pandas as pd
 
 from foldwise.data import cells
 from foldwise.data.entry import ReadOptions
-from foldwise.data.table import Table
+from foldwise.data.table import RawTable
 
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?", re.ASCII)
 _WHOLE_WITH_COMMA = re.compile(r"([+-]?\d+),00?", re.ASCII)
@@ -28,7 +28,7 @@ class Labels:
     merged: tuple[str, ...] = ()  # levels that were also written with spaces around them
 
 
-def read_labels(table: Table, name: str, options: ReadOptions, default_na: Collection[str]) -> Labels:
+def read_labels(table: RawTable, name: str, options: ReadOptions, default_na: Collection[str]) -> Labels:
     """Read a column as labels. Those in `default_na` are missing, unless `options` say otherwise."""
     rows, written = distinct_texts(table, name)
     texts = [cells.clean_text(text) for text in written]
@@ -44,7 +44,7 @@ def read_labels(table: Table, name: str, options: ReadOptions, default_na: Colle
     return Labels(codes[rows], levels, tuple(sorted(na_values - {""})), tuple(sorted(merged)))
 
 
-def na_values_among_numbers(table: Table, name: str, options: ReadOptions) -> set[str]:
+def na_values_among_numbers(table: RawTable, name: str, options: ReadOptions) -> set[str]:
     """Return the texts such as NA in a column whose other labels are all numbers.
 
     There they are missing values, though among words they could be labels.
@@ -57,7 +57,7 @@ def na_values_among_numbers(table: Table, name: str, options: ReadOptions) -> se
     return na_values if others and all(map(_NUMBER.fullmatch, others)) else set()
 
 
-def distinct_texts(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
+def distinct_texts(table: RawTable, name: str) -> tuple[np.ndarray, list[str]]:
     """Return each row's position among a column's distinct values, and those values as text."""
     column = table.columns[name]
     if cells.is_text(column):

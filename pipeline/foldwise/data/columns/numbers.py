@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from foldwise.data import cells
 from foldwise.data.cells import Cells
 from foldwise.data.entry import OTHER_MARK, ReadOptions
-from foldwise.data.table import Table, format_setting
+from foldwise.data.table import RawTable, format_setting
 from foldwise.errors import InputError
 
 _PROBED_ROWS = 200
@@ -41,7 +41,7 @@ class Numbers:
     style: str = ""  # how they were written, if not plainly
 
 
-def read_numbers(table: Table, name: str, options: ReadOptions) -> Numbers:
+def read_numbers(table: RawTable, name: str, options: ReadOptions) -> Numbers:
     """Read a column as numbers. Cells that are not numbers are marked, and the caller decides about them."""
     column = table.columns[name]
     if cells.is_datetime(column):
@@ -66,7 +66,7 @@ def _numeric_na_values(options: ReadOptions) -> list[float]:
     return na_values
 
 
-def _parse_plain(table: Table, text: Cells, options: ReadOptions) -> Numbers | None:
+def _parse_plain(table: RawTable, text: Cells, options: ReadOptions) -> Numbers | None:
     """Parse the common case in one pass: only numbers as Python writes them. Return None for any other."""
     if options.not_missing:
         return None
@@ -102,7 +102,7 @@ def _rows_with_leading_zero(text: Cells) -> np.ndarray:
     return longer[np.frombuffer(characters or b"", np.uint8)[starts[longer]] == ord("0")]
 
 
-def _parse_formatted(table: Table, name: str, options: ReadOptions) -> Numbers:
+def _parse_formatted(table: RawTable, name: str, options: ReadOptions) -> Numbers:
     """Parse numbers with separators, signs or missing values among them, each distinct text once."""
     rows, texts = table.distinct(name)
     texts = pc.utf8_trim(texts, cells.PADDING)
@@ -162,7 +162,7 @@ def _count_decimal_votes(bare: Cells) -> tuple[dict[str, int], np.ndarray]:
     return votes, point & comma & cells.matches(bare, "[.,]")
 
 
-def _column_decimal(table: Table, name: str, bare: Cells) -> str:
+def _column_decimal(table: RawTable, name: str, bare: Cells) -> str:
     """Return a column's decimal mark: by its own numbers, else by the other columns, else by the format."""
     votes, ambiguous = _count_decimal_votes(bare)
     if any(votes.values()) or not ambiguous.any():
@@ -177,7 +177,7 @@ def _column_decimal(table: Table, name: str, bare: Cells) -> str:
     )
 
 
-def table_decimal(table: Table) -> str | None:
+def table_decimal(table: RawTable) -> str | None:
     """Return the decimal mark that the table's numbers show, else that of its format; None if in doubt."""
     if "decimal" not in table.cache:
         heads = [column[:_PROBED_ROWS] for column in table.columns.values() if cells.is_text(column)]
@@ -191,7 +191,7 @@ def table_decimal(table: Table) -> str | None:
     return table.cache["decimal"]
 
 
-def could_be_thousands(table: Table, name: str, options: ReadOptions) -> bool:
+def could_be_thousands(table: RawTable, name: str, options: ReadOptions) -> bool:
     """Return whether the column has numbers like 1.234, and only the format says they are fractions."""
     column = table.columns[name]
     if options.decimal or not table.cache.get("decimal_assumed") or not cells.is_text(column):
@@ -201,7 +201,7 @@ def could_be_thousands(table: Table, name: str, options: ReadOptions) -> bool:
 
 
 def unparsed_error(
-    table: Table, name: str, unparsed: np.ndarray, expected: str, advice: str = ""
+    table: RawTable, name: str, unparsed: np.ndarray, expected: str, advice: str = ""
 ) -> InputError:
     """Return the error for the first `unparsed` cell of a column that holds `expected`, such as "numbers"."""
     row = int(np.argmax(unparsed))
@@ -213,7 +213,7 @@ def unparsed_error(
     )
 
 
-def check_finite(table: Table, name: str, values: np.ndarray) -> None:
+def check_finite(table: RawTable, name: str, values: np.ndarray) -> None:
     """Refuse a column with an infinite value."""
     if (infinite := np.isinf(values)).any():
         raise unparsed_error(table, name, infinite, "finite numbers")

@@ -18,7 +18,7 @@ from foldwise.data.columns.labels import Labels, na_values_among_numbers, read_l
 from foldwise.data.columns.numbers import read_numbers, unparsed_error
 from foldwise.data.dataset import Notice
 from foldwise.data.entry import ReadOptions
-from foldwise.data.table import Table, format_names
+from foldwise.data.table import RawTable, format_names
 from foldwise.errors import InputError
 from foldwise.formatting import count
 
@@ -32,16 +32,16 @@ class RowColumn:
 
     key: str  # the key of `Entry` that names the column
     field: str  # the field of `RowData`, which is also the argument of `from_arrays`
-    read: Callable[[Table, str, ReadOptions], np.ndarray]  # takes the table and the column's name
+    read: Callable[[RawTable, str, ReadOptions], np.ndarray]  # takes the table and the column's name
     holds_labels: bool  # whether its values must keep their spelling: 007 is not 7
 
 
-def _read_groups(table: Table, name: str, options: ReadOptions) -> np.ndarray:
+def _read_groups(table: RawTable, name: str, options: ReadOptions) -> np.ndarray:
     """Return a number for each row's group."""
     return _complete_labels(table, name, options, "group").codes
 
 
-def _read_time(table: Table, name: str, options: ReadOptions) -> np.ndarray:
+def _read_time(table: RawTable, name: str, options: ReadOptions) -> np.ndarray:
     """Return each row's rank in time.
 
     Text is refused unless its alphabetical order is surely that of time.
@@ -70,7 +70,7 @@ ROW_COLUMNS = (
 )
 
 
-def read_folds(table: Table, name: str, options: ReadOptions) -> tuple[GivenSplits, list[Notice]]:
+def read_folds(table: RawTable, name: str, options: ReadOptions) -> tuple[GivenSplits, list[Notice]]:
     """Return the splits of a fold column.
 
     Each value is a test fold, but rows of -1 or 'train' always train.
@@ -96,7 +96,7 @@ def read_folds(table: Table, name: str, options: ReadOptions) -> tuple[GivenSpli
     return splits, [Notice("warning", "fold_column", message)]
 
 
-def _complete_labels(table: Table, name: str, options: ReadOptions, role: str) -> Labels:
+def _complete_labels(table: RawTable, name: str, options: ReadOptions, role: str) -> Labels:
     """Read a column as labels, and refuse it if any is missing."""
     # NA may name a region, but not a fold.
     default_na = cells.MISSING_TEXT if role == "fold" else cells.MISSING_LABELS
@@ -105,7 +105,7 @@ def _complete_labels(table: Table, name: str, options: ReadOptions, role: str) -
     return labels
 
 
-def _check_complete(table: Table, name: str, missing: np.ndarray, role: str) -> None:
+def _check_complete(table: RawTable, name: str, missing: np.ndarray, role: str) -> None:
     if missing.any():
         raise InputError(
             f"{table.locate(int(np.argmax(missing)))}: the {role} column {name!r} has no value "

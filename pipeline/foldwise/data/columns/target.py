@@ -15,7 +15,7 @@ from foldwise.data.columns.numbers import Numbers, check_finite, read_numbers, u
 from foldwise.data.dataset import Notice, Task
 from foldwise.data.entry import Entry
 from foldwise.data.label_matching import require_label
-from foldwise.data.table import Table, format_names, format_setting
+from foldwise.data.table import RawTable, format_names, format_setting
 from foldwise.errors import InputError
 from foldwise.formatting import count
 
@@ -42,7 +42,7 @@ class Target:
         return replace(self, y=self.y[self.present], present=self.present[self.present])
 
 
-def read_target(table: Table, name: str, entry: Entry, declared: Task | None) -> Target:
+def read_target(table: RawTable, name: str, entry: Entry, declared: Task | None) -> Target:
     """Read the column `name` as the target. `declared` is the task that its declared kind implies, if any."""
     if cells.is_datetime(table.columns[name]):
         raise InputError(f"{table.source}: the target {name!r} holds dates. Use classes or numbers.")
@@ -63,7 +63,7 @@ def read_target(table: Table, name: str, entry: Entry, declared: Task | None) ->
     return replace(target, notices=notices)
 
 
-def read_exact_target(y: pd.Series, table: Table, entry: Entry) -> Target:
+def read_exact_target(y: pd.Series, table: RawTable, entry: Entry) -> Target:
     """Read a target that was given as an array, taking its labels exactly as scikit-learn would.
 
     `table` holds the same values as its column "y". A missing value is refused.
@@ -125,7 +125,7 @@ def _task_notice(name: str, task: Task, reason: str) -> Notice:
     return Notice("note", "task", f"The task is {task}, since the target {name!r} {reason}.{advice}")
 
 
-def _read_classes(table: Table, name: str, entry: Entry) -> Target:
+def _read_classes(table: RawTable, name: str, entry: Entry) -> Target:
     declared = name in table.categorical
     default_na = (
         set() if declared else cells.MISSING_LABELS | na_values_among_numbers(table, name, entry.options)

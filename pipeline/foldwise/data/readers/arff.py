@@ -12,7 +12,7 @@ from scipy import sparse
 from foldwise.data.entry import ReadOptions
 from foldwise.data.readers.declared import Attribute, declared_table
 from foldwise.data.readers.layout import Record
-from foldwise.data.table import Table, check_distinct_names
+from foldwise.data.table import RawTable, check_distinct_names
 from foldwise.errors import InputError
 
 _NumberedLine = tuple[int, str]
@@ -31,7 +31,7 @@ def looks_like_arff(data: bytes) -> bool:
     return next((line for line in lines if line[:1] not in (b"", b"%")), b"").lower().startswith(b"@relation")
 
 
-def read_arff(data: bytes, source: str, options: ReadOptions) -> Table:
+def read_arff(data: bytes, source: str, options: ReadOptions) -> RawTable:
     """Read an ARFF file from UTF-8 bytes. Its last attribute is the default target."""
     stripped = (line.decode().strip() for line in data.splitlines())
     lines = ((number, line) for number, line in enumerate(stripped, 1) if line[:1] not in ("", "%"))
@@ -127,7 +127,7 @@ def _pairs(line: str, width: int, where: str) -> dict[int, str | None]:
 
 def _sparse_table(
     rows: list[_NumberedLine], attributes: Sequence[Attribute], source: str, options: ReadOptions
-) -> Table:
+) -> RawTable:
     """Return sparse rows as a table, with the numeric and {0,1} attributes in its matrix.
 
     A nominal value that a row leaves out is the first level.

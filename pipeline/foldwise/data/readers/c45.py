@@ -11,7 +11,7 @@ from foldwise.data.cells import PADDING
 from foldwise.data.entry import ReadOptions
 from foldwise.data.readers.declared import Attribute, declared_table
 from foldwise.data.readers.layout import Record
-from foldwise.data.table import Table
+from foldwise.data.table import RawTable
 from foldwise.errors import InputError
 
 SUFFIXES = (".names", ".data", ".test")
@@ -93,7 +93,7 @@ def _attribute(declaration: str, source: str) -> Attribute:
     return Attribute(name, "nominal", tuple(map(_word, kind.replace("[ordered]", "").split(","))))
 
 
-def read_c45(data: bytes, source: str, names: tuple[list[Attribute], str], options: ReadOptions) -> Table:
+def read_c45(data: bytes, source: str, names: tuple[list[Attribute], str], options: ReadOptions) -> RawTable:
     """Read a .data or .test file, given the result of `read_names`."""
     attributes, target = names
     table = declared_table(_records(data), attributes, source, options)

@@ -15,7 +15,7 @@ from foldwise.data.columns.labels import plain_number
 from foldwise.data.columns.numbers import read_numbers, unparsed_error
 from foldwise.data.entry import ReadOptions
 from foldwise.data.readers.layout import Record, records_to_columns
-from foldwise.data.table import Table, check_distinct_names, format_names
+from foldwise.data.table import RawTable, check_distinct_names, format_names
 from foldwise.errors import InputError
 from foldwise.formatting import count
 
@@ -31,15 +31,15 @@ class Attribute:
 
 def declared_table(
     records: Iterable[Record], attributes: Sequence[Attribute], source: str, options: ReadOptions
-) -> Table:
+) -> RawTable:
     """Return `records`, whose missing cells are None, as a table checked against the declarations."""
     names = [attribute.name for attribute in attributes]
     check_distinct_names(names, source)
     columns, lines = records_to_columns(_check_widths(records, len(names), source), len(names), source)
     nominal = frozenset(attribute.name for attribute in attributes if attribute.kind == "nominal")
-    table = Table(source, dict(zip(names, columns, strict=True)), lines, categorical=nominal)
+    table = RawTable(source, dict(zip(names, columns, strict=True)), lines, categorical=nominal)
     checked = {attribute.name: _as_declared(table, attribute, options) for attribute in attributes}
-    return Table(source, checked, lines, categorical=nominal, target=names[-1])
+    return RawTable(source, checked, lines, categorical=nominal, target=names[-1])
 
 
 def _check_widths(records: Iterable[Record], width: int, source: str) -> Iterable[Record]:
@@ -56,7 +56,7 @@ def _canonical_level(level: str) -> str:
     return plain_number(cells.clean_text(level))
 
 
-def _as_declared(table: Table, attribute: Attribute, options: ReadOptions) -> Cells:
+def _as_declared(table: RawTable, attribute: Attribute, options: ReadOptions) -> Cells:
     """Return a column as the type that was declared, or refuse a cell that does not fit."""
     column = table.columns[attribute.name]
     if attribute.kind == "numeric":

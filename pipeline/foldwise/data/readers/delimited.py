@@ -30,7 +30,7 @@ from foldwise.data.readers.layout import (
     skip_preamble,
     table_from_columns,
 )
-from foldwise.data.table import Table, normalize_name
+from foldwise.data.table import RawTable, normalize_name
 from foldwise.errors import InputError
 
 MIN_BYTES_FOR_ARROW = 1 << 18
@@ -51,7 +51,7 @@ def read_delimited(
     options: ReadOptions,
     header_hint: str | None = None,
     label_columns: Collection[str] = (),
-) -> Table:
+) -> RawTable:
     """Read a text table from UTF-8 bytes, finding its separator and header unless `options` give them.
 
     `header_hint` is a name in the header. The `label_columns` are never parsed as numbers.

@@ -23,7 +23,7 @@ from foldwise.data.readers.layout import (
     table_from_columns,
     text_of,
 )
-from foldwise.data.table import Table, check_decompressed_size, format_names, normalize_name
+from foldwise.data.table import RawTable, check_decompressed_size, format_names, normalize_name
 from foldwise.errors import InputError, suggest
 from foldwise.limits import Limits
 
@@ -33,7 +33,7 @@ _BYTES_PER_CELL = 8
 
 def read_excel(
     data: bytes, source: str, options: ReadOptions, limits: Limits, header_hint: str | None
-) -> Table:
+) -> RawTable:
     """Read one sheet of a workbook. `header_hint`, the name of a column, helps to find sheet and header."""
     try:
         with warnings.catch_warnings():
@@ -126,7 +126,7 @@ def _records(rows: Iterable[Sequence[Any]]) -> Iterator[Record]:
 
 def _table(
     records: list[Record], source: str, options: ReadOptions, limits: Limits, header_hint: str | None
-) -> Table:
+) -> RawTable:
     width = max((len(row) for _, row in records), default=0)
     check_decompressed_size(width * len(records) * _BYTES_PER_CELL, source, limits)
     margin = min((next(j for j, cell in enumerate(row) if cell is not None) for _, row in records), default=0)

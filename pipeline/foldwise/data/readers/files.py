@@ -26,7 +26,7 @@ from foldwise.data.readers.delimited import read_delimited
 from foldwise.data.readers.excel import read_excel
 from foldwise.data.readers.parquet import read_parquet
 from foldwise.data.readers.svmlight import looks_like_svmlight, read_svmlight
-from foldwise.data.table import MEGABYTE, Table, check_decompressed_size
+from foldwise.data.table import MEGABYTE, RawTable, check_decompressed_size
 from foldwise.decoding import UTF_8, WINDOWS_1252, decode
 from foldwise.errors import InputError, suggest
 from foldwise.limits import Limits
@@ -43,8 +43,8 @@ def load_table(
     limits: Limits,
     header_hint: str | None = None,
     label_columns: Collection[str] = (),
-) -> Table:
-    """Read a file as a Table, with its text as it was written.
+) -> RawTable:
+    """Read a file as a RawTable, with its text as it was written.
 
     `header_hint` is the name of a column, which helps to find the header. The `label_columns` are never
     parsed as numbers.
@@ -98,7 +98,7 @@ def read_table(
     return frame
 
 
-def _typed_column(table: Table, name: str, options: ReadOptions) -> Any:
+def _typed_column(table: RawTable, name: str, options: ReadOptions) -> Any:
     column = table.columns[name]
     if cells.is_datetime(column):
         return column
@@ -146,7 +146,7 @@ def _text_format(path: Path, data: bytes, options: ReadOptions) -> str:
     return "c45" if _suffix(path) in c45.SUFFIXES and c45.sibling(path, ".names") else "csv"
 
 
-def c45_test_file(path: Path, table: Table) -> Path | None:
+def c45_test_file(path: Path, table: RawTable) -> Path | None:
     """Return the STEM.test beside `path`, if there is one and `table` was read from it as C4.5 data."""
     is_c45 = table.target is not None and _suffix(path) in (".names", ".data") and c45.sibling(path, ".names")
     return c45.sibling(path, ".test") if is_c45 else None

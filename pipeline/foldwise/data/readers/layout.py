@@ -17,7 +17,7 @@ from foldwise.data.cells import Cells
 from foldwise.data.columns.names import UNNAMED
 from foldwise.data.dataset import Notice
 from foldwise.data.entry import ReadOptions
-from foldwise.data.table import Table, check_distinct_names, format_names, normalize_name
+from foldwise.data.table import RawTable, check_distinct_names, format_names, normalize_name
 from foldwise.errors import InputError
 from foldwise.formatting import count
 
@@ -353,7 +353,7 @@ def _fit_to_width(line: int, row: Sequence[Any], width: int, source: str) -> Seq
 
 def table_from_columns(
     source: str, layout: Layout, columns: Sequence[Cells], lines: np.ndarray, unit: str = "line"
-) -> Table:
+) -> RawTable:
     """Return the table, without empty unnamed columns, repeated headers and a closing row of totals."""
     named = [
         (name or f"{UNNAMED}{number + 1}", column)
@@ -363,7 +363,7 @@ def table_from_columns(
     if not named:
         raise InputError(f"{source}: no column has a name or a value. Check that it was saved in full.")
     check_distinct_names([name for name, _ in named], source)
-    table = Table(source, dict(named), lines, unit, notices=layout.notices)
+    table = RawTable(source, dict(named), lines, unit, notices=layout.notices)
     return _without_totals(_without_repeated_headers(table))
 
 
@@ -373,7 +373,7 @@ def _is_empty(column: Cells) -> bool:
     return not pc.any(pc.not_equal(pc.utf8_trim(column, cells.PADDING), "")).as_py()
 
 
-def _without_repeated_headers(table: Table) -> Table:
+def _without_repeated_headers(table: RawTable) -> RawTable:
     repeated = np.ones(table.rows, dtype=bool)
     for name, column in table.columns.items():
         if not cells.is_text(column) or name.isdigit():
@@ -389,7 +389,7 @@ def _without_repeated_headers(table: Table) -> Table:
     return table.take(np.flatnonzero(~repeated)).with_notices(Notice("note", "layout", message))
 
 
-def _without_totals(table: Table) -> Table:
+def _without_totals(table: RawTable) -> RawTable:
     """Drop a last row whose first word is 'total' or the like, and stands nowhere else in its column."""
     for column in table.columns.values():
         if label := text_of(column[-1].as_py() if cells.is_text(column) else column[-1]):

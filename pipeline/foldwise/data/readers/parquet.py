@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from foldwise.data import cells
-from foldwise.data.table import Table, check_decompressed_size, check_distinct_names
+from foldwise.data.table import RawTable, check_decompressed_size, check_distinct_names
 from foldwise.errors import InputError
 from foldwise.limits import Limits
 
@@ -16,7 +16,7 @@ _BYTES_PER_CELL = 8
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
-def read_parquet(data: bytes, source: str, limits: Limits) -> Table:
+def read_parquet(data: bytes, source: str, limits: Limits) -> RawTable:
     """Read a Parquet file.
 
     Its dictionary columns are categorical, and an unnamed pandas index is left out.
@@ -43,4 +43,4 @@ def read_parquet(data: bytes, source: str, limits: Limits) -> Table:
     if not table.num_rows:
         raise InputError(f"{source}: there is no row of data. Check that it was saved in full.")
     declared = frozenset(name for name, array in arrays.items() if pa.types.is_dictionary(array.type))
-    return Table(source, columns, np.arange(table.num_rows) + 1, "row", declared)
+    return RawTable(source, columns, np.arange(table.num_rows) + 1, "row", declared)

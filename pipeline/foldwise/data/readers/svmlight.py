@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.data.columns.inputs import check_width
-from foldwise.data.table import Table
+from foldwise.data.table import RawTable
 from foldwise.errors import InputError
 from foldwise.limits import Limits
 
@@ -25,7 +25,7 @@ def looks_like_svmlight(data: bytes) -> bool:
     return any(b":" in row for row in rows) and all(map(_ROW.fullmatch, rows))
 
 
-def read_svmlight(data: bytes, source: str, limits: Limits) -> Table:
+def read_svmlight(data: bytes, source: str, limits: Limits) -> RawTable:
     """Read an svmlight file. Columns are named by their index, the target 'label' and the groups 'qid'."""
     lines = data.splitlines()
     rows = [(number, line) for number, line in enumerate(lines, 1) if line.partition(b"#")[0].strip()]
@@ -44,7 +44,7 @@ def read_svmlight(data: bytes, source: str, limits: Limits) -> Table:
     names = tuple(map(str, range(first, X.shape[1])))
     row_columns = {"group": "qid"} if "qid" in columns else {}
     numbers = np.array([number for number, _ in rows])
-    return Table(
+    return RawTable(
         source,
         columns,
         numbers,

@@ -9,12 +9,11 @@ from typing import Any
 
 from foldwise.errors import InputError, check_choice
 from foldwise.resampling.scheme import SCHEMES, Scheme
+from foldwise.resampling.schemes.auto import Auto
 from foldwise.resampling.split_tests import SplitTest
 from foldwise.validation import validate
 
-__all__ = ["DEFAULT_SCHEME", "SCHEMES", "parse_resampling", "split_tests"]
-
-DEFAULT_SCHEME = "auto"
+__all__ = ["SCHEMES", "parse_resampling", "split_tests"]
 
 for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")
@@ -30,7 +29,7 @@ def parse_resampling(given: str | Mapping[str, Any], where: str) -> Scheme:
             f"{where} is {given!r}. Name one scheme, such as kfold, or write {{name: kfold, folds: 5}}."
         )
     settings = {"name": given} if isinstance(given, str) else dict(given)
-    name = settings.pop("name", DEFAULT_SCHEME)
+    name = settings.pop("name", Auto.name)
     check_choice(name, SCHEMES, where)
     scheme = SCHEMES[name]
     for key in settings:

@@ -17,6 +17,7 @@ class Auto(Scheme):
     """Given splits, else time order, else a holdout of large data, else repeated cross-validation."""
 
     name = "auto"
+    is_default = True
 
     folds: Folds | None = None  # None: chosen for each data set
     repeats: Repeats | None = None

@@ -1,2 +1,0 @@
-# FORWARDER
-from foldwise.data.build import load_file as load_file

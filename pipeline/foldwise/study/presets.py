@@ -1,1 +1,0 @@
-from foldwise.config.presets import defaults as defaults  # FORWARDER
