@@ -18,7 +18,10 @@ def decode(data: bytes, source: str, encoding: str | None = None) -> tuple[str, 
     """
     unicode = json.detect_encoding(data)  # it reads the first four bytes, and needs no JSON
     if unicode in _MARKED or (unicode != "utf-8" and not encoding):
-        encoding = unicode
+        try:
+            return data.decode(unicode), unicode
+        except UnicodeError:
+            raise _not_text(source) from None
     if encoding:
         try:
             return data.decode(encoding), encoding
@@ -37,8 +40,12 @@ def decode(data: bytes, source: str, encoding: str | None = None) -> tuple[str, 
         data, cp_isolation=[UTF_8, WINDOWS_1252], steps=1, chunk_size=0, preemptive_behaviour=False
     ).best()
     if match is None:
-        raise InputError(
-            f"{source}: this is not text in UTF-8, UTF-16, UTF-32 or Windows-1252. Save it as UTF-8 or, "
-            "for a data file, set encoding (such as shift_jis or gbk) or format."
-        )
+        raise _not_text(source)
     return str(match), match.encoding
+
+
+def _not_text(source: str) -> InputError:
+    return InputError(
+        f"{source}: this is not text in UTF-8, UTF-16, UTF-32 or Windows-1252. Save it as UTF-8 or, "
+        "for a data file, set encoding (such as shift_jis or gbk) or format."
+    )

@@ -80,7 +80,7 @@ def test_a_metric_cannot_alter_the_predictions():
         ("sklearn.metrics.fbeta_scor", "Did you mean 'fbeta_score'"),
         ("sklearn.metrics.fbeta_score", "missing a required.*'beta'"),
         ("no_such_module.f", "no module 'no_such_module'"),
-        ("f2", "no import path"),
+        ("f2", "not an import path"),
         ("math.pi", "names no function"),
         (sk.log_loss, "name of a built-in metric"),
         (lambda a, b: 0, "Give it a `name`"),

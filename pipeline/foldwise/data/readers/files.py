@@ -234,7 +234,9 @@ def _as_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, lis
     """Return `data` as UTF-8 without a byte-order mark, and a notice if the encoding had to be assumed."""
     text, used = decode(data, source, encoding)
     start = text[:4096]
-    if len(re.findall(r"[\x01-\x08\x0e-\x19]", start)) > len(start) / 50:
+    controls = len(re.findall(r"[\x01-\x08\x0e-\x19]", start))
+    # A binary file that starts with a zero can pass for UTF-16, but then has no lines.
+    if controls > len(start) / 50 or (0 in data[:2] and not re.search(r"[\r\n]", text)):
         raise InputError(f"{source}: this is not text. Save it as CSV, Excel or Parquet, or set format.")
     if re.search(r"(\x00[^\x00]){6}", start):
         raise InputError(
