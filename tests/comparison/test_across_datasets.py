@@ -188,3 +188,12 @@ def test_one_model_is_described_and_not_tested():
     comparison = compare_scores([[0.7], [0.9], [0.8]])
     assert "ranges from 0.7 on d0 to 0.9 on d1" in comparison["verdict"]
     assert "pairs" not in comparison
+
+
+def test_a_pair_stores_its_winner_and_standard_error():
+    scores = ladder(12, 2)
+    scores = np.column_stack([scores[:, ::-1], scores[:, 0] + np.resize([0.001, -0.001], 12)])
+    pairs = compare_scores(scores)["pairs"]
+    assert [pair["winner"] for pair in pairs] == ["m1", "m2", None]
+    assert pairs[0]["se"] == pytest.approx(np.std(scores[:, 0] - scores[:, 1], ddof=1) / 12**0.5)
+    assert [pair["winner"] for pair in compare_scores(scores, False)["pairs"]] == ["m0", "m0", None]

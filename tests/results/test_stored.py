@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -134,3 +135,8 @@ def test_another_metric_ranks_the_task_that_it_suits(results):
 def test_refused_choices(results, choices, message):
     with pytest.raises(InputError, match=message):
         load_results(results.folder, **choices)
+
+
+def test_results_can_be_pickled(results):
+    again = pickle.loads(pickle.dumps(results))
+    assert again.predictions("iris", "bayes").equals(results.predictions("iris", "bayes"))
