@@ -8,7 +8,7 @@ import numpy as np
 from foldwise.data.dataset import RowData
 from foldwise.metrics.batch import Batch, MetricContext
 from foldwise.metrics.custom import load_extra_metric
-from foldwise.metrics.subsets import Subsets, WeightedSubsets
+from foldwise.metrics.subsets import BootstrapSamples, Subsets
 from foldwise.predictions import Predictions
 from foldwise.study.instantiate import add_code_folders, locate
 
@@ -34,7 +34,25 @@ def score_splits(metric, predicted, context, split):
 
 
 def score_weighted(metric, predicted, context, weights):
-    return _score(metric, predicted, context, WeightedSubsets(np.asarray(weights, dtype=float)))
+    """A score for each row of `weights`."""
+    subsets = Subsets(np.zeros(len(predicted.y_true), dtype=int), 1)
+    return np.array(
+        [_score(metric, predicted, context, subsets, row)[0] for row in np.asarray(weights, float)]
+    )
+
+
+def score_samples(metric, predicted, context, copies, weights=None):
+    """A score for each row of `copies`, which says how often a sample holds each row."""
+    samples = BootstrapSamples(np.asarray(copies, float), np.arange(len(predicted.y_true)))
+    return _score(metric, predicted, context, samples, weights)
+
+
+def two_classes(is_positive, score, subset=None, costs=None):
+    """A batch in which the class 1 is the positive one, and has those scores."""
+    y, subset = is_positive.astype(int), np.zeros(len(score), dtype=int) if subset is None else subset
+    predictions = Predictions(y, np.column_stack([-score, score]), "decision")
+    context = context_of("classification", 2, 1, costs)
+    return Batch(RowData(y), predictions, context, Subsets(subset, subset.max() + 1))
 
 
 def extra_metric(spec):
@@ -43,5 +61,7 @@ def extra_metric(spec):
     return load_extra_metric(spec, locate)
 
 
-def _score(metric, predicted, context, subsets):
-    return metric.score(Batch(RowData(predicted.y_true), Predictions(*predicted[1:]), context, subsets))
+def _score(metric, predicted, context, subsets, weights=None):
+    return metric.score(
+        Batch(RowData(predicted.y_true), Predictions(*predicted[1:]), context, subsets, weights)
+    )

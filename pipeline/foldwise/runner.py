@@ -131,7 +131,7 @@ def final_fits(plan: Plan) -> Iterator[Fit]:
         if evaluation.record.variant:
             continue
         rows = np.arange(evaluation.dataset.rows)
-        everything = Split(len(rows), rows[:1], rows, role="all")
+        everything = Split(len(rows), rows[:1], rows, role="all")  # one test row shows that it predicts
         for model in evaluation.models:
             if all(plan.results[Fit(evaluation, model, split)].status == "ok" for split in evaluation.splits):
                 yield Fit(evaluation, model, everything, (SaveModel(user_sources(model.estimators)),))

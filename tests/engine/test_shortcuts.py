@@ -242,3 +242,9 @@ def test_shared_fits_have_no_time_and_share_false_refits_them():
     assert alone.manifest["fits"] == {"planned": 9, "computed": 6, "cached": 3, "failed": 0}
     assert alone.fits.fit_seconds.notna().all()
     assert evaluate(["wine"], models).fits.fit_seconds.notna().all()
+
+
+def test_all_step_aside_for_row_data_that_they_do_not_know():
+    known, other = frozenset({"y", "groups"}), frozenset({"y", "other"})
+    assert all(served([SVC(C=1), SVC(C=2)], *table(0, 2), tolerance=1e-2, row_fields=known))
+    assert not any(served([SVC(C=1), SVC(C=2)], *table(0, 2), row_fields=other))

@@ -16,6 +16,7 @@ from foldwise.models.decisions import best_threshold
 from foldwise.models.model import Decision
 from foldwise.resampling.draw import inner_splits
 from foldwise.resampling.schemes import SCHEMES, parse_resampling
+from metrics_support import two_classes
 from support import THREE_FOLDS, evaluate, value
 
 COSTS = {1: {0: 10}, 0: {1: 1}}
@@ -176,7 +177,7 @@ def test_best_threshold_against_trying_every_one(seed):
         return costs[actual.astype(int), (scores >= at).astype(int)].sum()
 
     def chosen(**goal):
-        return best_threshold(Decision("tuned", **goal), actual, scores, costs, 1)
+        return best_threshold(Decision("tuned", **goal), two_classes(actual, scores, costs=costs))
 
     assert cost(chosen(goal="cost")) == min(map(cost, tried))
     assert f1_score(actual, scores >= chosen(goal="f1")) == max(

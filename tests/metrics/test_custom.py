@@ -5,7 +5,7 @@ import pytest
 from sklearn import metrics as sk
 
 from foldwise.errors import InputError
-from metrics_support import Predicted, context_of, extra_metric, score, score_weighted
+from metrics_support import Predicted, context_of, extra_metric, score, score_samples
 
 LABELS = np.array(["ill", "well"], dtype=object)
 FIRST_IS_POSITIVE = context_of("classification", 2, positive=0, labels=LABELS)
@@ -58,7 +58,7 @@ def test_scikit_learns_conventions_give_direction_input_and_task():
 def test_whole_weights_repeat_rows():
     weights = np.array([[2, 0, 1, 3, 0, 1, 0], [1] * 7])
     metric = extra_metric(sk.accuracy_score)
-    found = score_weighted(metric, Predicted(Y_TRUE, Y_PRED), FIRST_IS_POSITIVE, weights)
+    found = score_samples(metric, Predicted(Y_TRUE, Y_PRED), FIRST_IS_POSITIVE, weights)
     assert found.tolist() == pytest.approx([3 / 7, 4 / 7])
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as sk
 
 from foldwise.metrics.catalog import METRICS
-from metrics_support import Predicted, context_of, score, score_splits, score_weighted
+from metrics_support import Predicted, context_of, score, score_samples, score_splits, score_weighted
 
 BINARY = context_of("classification", 2, positive=1)
 
@@ -184,3 +184,22 @@ def test_regression_reference(cases):
         assert score(METRICS[name], y, pred, None, "", context_of("regression")) == pytest.approx(
             expected, rel=1e-8
         )
+
+
+@pytest.mark.parametrize(("rows", "tolerance"), [(60, 1e-9), (2000, 0.002)], ids=["exact", "approximate"])
+@pytest.mark.parametrize("name", ["mcc", "roc_auc", "average_precision", "r2"])
+def test_a_bootstrap_sample_of_weighted_rows_multiplies_the_weights_by_the_copies(name, rows, tolerance):
+    rng, metric = np.random.default_rng(0), METRICS[name]
+    y = rng.integers(2, size=rows)
+    signal = np.round(rng.normal(2 * y - 1), 1)
+    predicted, context = (
+        Predicted(y, (signal > 0) * 1, np.column_stack([-signal, signal]), "decision"),
+        BINARY,
+    )
+    if metric.task == "regression":
+        predicted, context = Predicted(y * 1.0, signal), context_of("regression")
+    weights, copies = rng.uniform(0.5, 2, rows), rng.multinomial(rows, np.ones(rows) / rows, size=5)
+    expected = [reference_on(name, predicted, context, slice(None), weights * row) for row in copies]
+    assert score_samples(metric, predicted, context, copies, weights) == pytest.approx(
+        expected, abs=tolerance
+    )

@@ -14,7 +14,6 @@ from foldwise.analyses.analysis import Analysis, AnalysisInput, Findings, argmin
 from foldwise.document.blocks import Block, Figure, file_name
 from foldwise.document.view import View
 from foldwise.formatting import format_significant, join_names
-from foldwise.metrics.batch import confusion_matrix
 from foldwise.metrics.costs import COST
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import Series, reference_line, xy_chart
@@ -90,7 +89,7 @@ def _entry(study: AnalysisInput, record: DatasetRecord) -> CostEntry | None:
 
 def _counts(study: AnalysisInput, dataset: str, model: str, positive: int) -> ConfusionCounts:
     results, order = study.results, [positive, 1 - positive]
-    matrix = confusion_matrix(results.design(dataset).test.data, results.test_predictions(dataset, model), 2)
+    matrix = results.design(dataset).batch(results.test_predictions(dataset, model)).confusion()
     (tp, fn), (fp, tn) = matrix[np.ix_(order, order)].tolist()
     return {"tp": tp, "fn": fn, "fp": fp, "tn": tn}
 
@@ -125,7 +124,9 @@ def crossovers(models: Mapping[str, ConfusionCounts]) -> list[Crossover]:
     below = _cheapest(models, 0)
     while rivals := [counts for counts in models.values() if counts["fn"] < models[below]["fn"]]:
         current = models[below]
-        ratio = min(Fraction(rival["fp"] - current["fp"], current["fn"] - rival["fn"]) for rival in rivals)
+        ratio = min(
+            Fraction(rival["fp"] - current["fp"]) / Fraction(current["fn"] - rival["fn"]) for rival in rivals
+        )
         above = _cheapest(models, ratio)
         corners.append({"ratio": float(ratio), "fraction": str(ratio), "below": below, "above": above})
         below = above

@@ -61,7 +61,7 @@ def _se_of_best(spec: ComparisonSpec, scores: MetricScores) -> float:
     """Return the standard error in Lim, Loh and Shih's rule: the binomial one for a share of all rows."""
     best, trials = int(spec.gains(scores.values).argmax()), scores.metric.trials
     if trials and trials.of_all_rows:
-        return binomial_error(float(scores.values[best]), len(scores.design.tested_rows))
+        return binomial_error(float(scores.values[best]), scores.design.sample_size)
     return float(method_for(scores).estimate(scores, best).se)
 
 

@@ -113,6 +113,7 @@ class Plan:
             share=self.study.settings.share,
             kernel_mb=self.study.limits.kernel_mb,
             probes=probes,
+            row_fields=frozenset(evaluation.dataset.row_data.arrays()),
         )
 
 

@@ -125,12 +125,10 @@ def _decide_inner(
     """Apply `decision` to one candidate's inner predictions, and return its threshold if that is tuned."""
     if decision is None:
         return predictions, None
-    context, y_score = design.context, predictions.y_score
-    if decision.rule != "tuned" or y_score is None or context.positive is None:
-        return _relabel(predictions, decision, decision.threshold, context), None
-    is_positive, scores = design.test.data.y == context.positive, y_score[:, context.positive]
-    threshold = decisions.best_threshold(decision, is_positive, scores, context.costs, context.positive)
-    return _relabel(predictions, decision, threshold, context), threshold
+    if decision.rule != "tuned" or predictions.y_score is None:
+        return _relabel(predictions, decision, decision.threshold, design.context), None
+    threshold = decisions.best_threshold(decision, design.batch(predictions))
+    return _relabel(predictions, decision, threshold, design.context), threshold
 
 
 def _candidate_scores(metric: Metric, candidates: Sequence[Predictions], design: Design) -> np.ndarray:

@@ -41,6 +41,7 @@ class FitContext:
     share: bool = True
     kernel_mb: int = 512
     probes: tuple[Probe, ...] = ()
+    row_fields: frozenset[str] = frozenset()  # the fields of RowData that the data set has
 
     def change_on(self, split: Split) -> TrainingVariant | None:
         """Return the change to make to the training rows. Inner splits lie within rows that have had it."""

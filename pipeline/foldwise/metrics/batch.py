@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from foldwise.metrics.subsets import Subsets, WeightedSubsets
+from foldwise.metrics.subsets import BootstrapSamples, Subsets, Thresholds, weighted
 from foldwise.predictions import Predictions
 
 if TYPE_CHECKING:
@@ -46,27 +46,62 @@ class MetricContext:
 class Batch:
     """Rows to be scored on several subsets at once. Metrics that are scored on one batch share its sums.
 
-    The counts have shape (subsets, classes), for each class against the rest.
+    Every sum over rows, in a metric, a curve or a tuned threshold, is one of the methods here. So this is
+    the one place that decides how much a row counts. Results have an entry for each subset, and the
+    counts have shape (subsets, classes), for each class against the rest.
     """
 
     rows: RowData
     predictions: Predictions
     context: MetricContext
-    subsets: Subsets | WeightedSubsets
-    _areas: dict[int, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict, init=False, repr=False)
+    subsets: Subsets | BootstrapSamples
+    weights: np.ndarray | None = None  # how much each row counts; None for once each
+    _areas: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def whole(cls, rows: RowData, predictions: Predictions, context: MetricContext) -> Batch:
+    def whole(
+        cls,
+        rows: RowData,
+        predictions: Predictions,
+        context: MetricContext,
+        weights: np.ndarray | None = None,
+    ) -> Batch:
         """Return a batch with all rows in one subset."""
-        return cls(rows, predictions, context, Subsets(np.zeros(len(rows), dtype=np.intp), 1))
+        return cls(rows, predictions, context, Subsets(np.zeros(len(rows), dtype=np.intp), 1), weights)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return self.subsets.total(self.weights)
 
     def mean(self, values: np.ndarray) -> np.ndarray:
-        """Return the mean of a value of each row, in each subset."""
-        return self.subsets.total(values) / self.subsets.sizes
+        """Return the mean of a value of each row."""
+        return self.subsets.total(weighted(values, self.weights)) / self.sizes
+
+    def variance(self, values: np.ndarray) -> np.ndarray:
+        """Return the variance of a value of each row, with divisor n."""
+        return self.subsets.variance(values, self.weights)
+
+    def tally(self, codes: np.ndarray, size: int, values: np.ndarray | None = None) -> np.ndarray:
+        """Return the number of rows, or the sum of their `values`, for each code below `size`."""
+        return self.subsets.tally(
+            codes, size, self.weights if values is None else weighted(values, self.weights)
+        )
+
+    def thresholds(self, position: int) -> Thresholds:
+        """Return the counts at each threshold on the scores of one class against the rest."""
+        assert isinstance(self.subsets, Subsets) and self.predictions.y_score is not None
+        score = self.predictions.y_score[:, position]
+        return self.subsets.thresholds(score, self.rows.y == position, self.weights)
+
+    def confusion(self) -> np.ndarray:
+        """Return the rows of each actual class (down) and predicted class (across), over all subsets."""
+        classes = self.context.classes
+        cells = self.tally(self.rows.y * classes + self.predictions.y_pred, classes**2).sum(axis=0)
+        return cells.reshape(classes, classes).astype(int if self.weights is None else float)
 
     @cached_property
     def positives(self) -> np.ndarray:
-        return self.subsets.tally(self.rows.y, self.context.classes)
+        return self.tally(self.rows.y, self.context.classes)
 
     @cached_property
     def negatives(self) -> np.ndarray:
@@ -74,7 +109,7 @@ class Batch:
 
     @cached_property
     def predicted_positives(self) -> np.ndarray:
-        return self.subsets.tally(self.predictions.y_pred, self.context.classes)
+        return self.tally(self.predictions.y_pred, self.context.classes)
 
     @cached_property
     def predicted_negatives(self) -> np.ndarray:
@@ -85,7 +120,7 @@ class Batch:
         # Three tallies stand in for confusion matrices, which would take classes squared for each subset.
         wrong = self.context.classes
         codes = np.where(self.rows.y == self.predictions.y_pred, self.rows.y, wrong)
-        return self.subsets.tally(codes, wrong + 1)[:, :wrong]
+        return self.tally(codes, wrong + 1)[:, :wrong]
 
     @cached_property
     def fn(self) -> np.ndarray:
@@ -101,7 +136,7 @@ class Batch:
 
     @cached_property
     def target_variance(self) -> np.ndarray:
-        return self.subsets.variance(self.rows.y)
+        return self.variance(self.rows.y)
 
     def curve_areas(self, classes: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """Return the ROC area and the average precision of each of `classes` against the rest."""
@@ -109,8 +144,8 @@ class Batch:
         assert y_score is not None
         for position in classes:
             if position not in self._areas:
-                is_positive = self.rows.y == position
-                self._areas[position] = self.subsets.curve_areas(y_score[:, position], is_positive)
+                score, is_positive = y_score[:, position], self.rows.y == position
+                self._areas[position] = self.subsets.curve_areas(score, is_positive, self.weights)
         roc, precision = np.stack([self._areas[position] for position in classes], axis=-1)
         positives, negatives = self.positives[:, classes], self.negatives[:, classes]
         return ratio(roc, positives * negatives), ratio(precision, np.where(negatives > 0, positives, 0))
@@ -119,12 +154,6 @@ class Batch:
 def complement_counts(counts: np.ndarray) -> np.ndarray:
     """Return, from the rows of each class on the last axis, the rows of all other classes."""
     return counts.sum(axis=-1, keepdims=True) - counts
-
-
-def confusion_matrix(rows: RowData, predictions: Predictions, classes: int) -> np.ndarray:
-    """Return the number of rows of each actual class (down) and predicted class (across)."""
-    cells = np.bincount(rows.y * classes + predictions.y_pred, minlength=classes**2)
-    return cells.reshape(classes, classes)
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

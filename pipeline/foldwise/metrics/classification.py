@@ -45,8 +45,7 @@ def _zero_one(y_true: np.ndarray, predictions: Predictions, context: MetricConte
 
 
 def _accuracy(batch: Batch) -> np.ndarray:
-    correct = batch.rows.y == batch.predictions.y_pred
-    return ratio(batch.subsets.total(correct.astype(float)), batch.subsets.sizes)
+    return batch.mean(batch.rows.y == batch.predictions.y_pred)
 
 
 def _one_minus(error: np.ndarray, batch: Batch) -> np.ndarray:

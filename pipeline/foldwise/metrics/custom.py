@@ -36,6 +36,7 @@ class _UserFormula:
     takes_positive: bool
 
     def __call__(self, batch: Batch) -> np.ndarray:
+        assert batch.weights is None, "the function is called with rows, and is given no weights"
         y_true, given, params = self._arguments(batch)
         values, problem = np.full(batch.subsets.count, np.nan), ""
         with warnings.catch_warnings():

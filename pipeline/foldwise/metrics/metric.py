@@ -64,20 +64,20 @@ class Trials:
 
 @dataclass(frozen=True)
 class Loss:
-    """A loss of each row. Both functions take the targets, the predictions and the context."""
+    """A loss of each row, from the targets, the predictions and the context."""
 
     of_rows: Callable[[np.ndarray, Predictions, MetricContext], np.ndarray]
     # For a regression loss: its mean over all pairs of a target and a prediction, without forming them.
-    of_pairs: Callable[[np.ndarray, Predictions, MetricContext], float] | None = None
+    of_pairs: Callable[[Batch], float] | None = None
 
     def no_information(self, batch: Batch) -> float:
-        """Return the mean loss if targets and predictions were unrelated, which the .632+ bootstrap needs."""
+        """Return the mean loss of a whole batch if targets and predictions were unrelated, for .632+."""
         y_true, predictions, context = batch.rows.y, batch.predictions, batch.context
         if not context.classes:
-            return self.of_pairs(y_true, predictions, context) if self.of_pairs else math.nan
-        shares = np.bincount(y_true, minlength=context.classes) / len(y_true)
+            return self.of_pairs(batch) if self.of_pairs else math.nan
         as_if = (np.full_like(y_true, actual) for actual in range(context.classes))
-        return float(shares @ [self.of_rows(y, predictions, context).mean() for y in as_if])
+        losses = [batch.mean(self.of_rows(y, predictions, context))[0] for y in as_if]
+        return float(batch.positives[0] / batch.sizes[0] @ losses)
 
     def mean(self, batch: Batch) -> np.ndarray:
         """Return the mean loss in each subset."""

@@ -20,11 +20,12 @@ def _absolute_error(y_true: np.ndarray, predictions: Predictions, context: Metri
     return np.abs(y_true - predictions.y_pred)
 
 
-def _absolute_error_of_pairs(y_true: np.ndarray, predictions: Predictions, context: MetricContext) -> float:
+def _absolute_error_of_pairs(batch: Batch) -> float:
     """Weigh each step between the sorted values by the share of pairs that span it."""
-    y_pred = predictions.y_pred
-    points = np.sort(np.concatenate([y_true, y_pred]))
-    first, second = (np.searchsorted(np.sort(y), points[:-1], "right") / len(y) for y in (y_true, y_pred))
+    sides = batch.rows.y, batch.predictions.y_pred
+    points = np.unique(np.concatenate(sides))
+    tallies = (batch.tally(np.searchsorted(points, side), len(points))[0] for side in sides)
+    first, second = (np.cumsum(tally)[:-1] / batch.sizes[0] for tally in tallies)
     return float(np.diff(points) @ (first * (1 - second) + second * (1 - first)))
 
 
@@ -32,9 +33,9 @@ def _squared_error(y_true: np.ndarray, predictions: Predictions, context: Metric
     return (y_true - predictions.y_pred) ** 2
 
 
-def _squared_error_of_pairs(y_true: np.ndarray, predictions: Predictions, context: MetricContext) -> float:
-    y_pred = predictions.y_pred
-    return float(y_true.var() + y_pred.var() + (y_true.mean() - y_pred.mean()) ** 2)
+def _squared_error_of_pairs(batch: Batch) -> float:
+    y_true, y_pred = batch.rows.y, batch.predictions.y_pred
+    return float((batch.variance(y_true) + batch.variance(y_pred) + batch.mean(y_true - y_pred) ** 2)[0])
 
 
 def _rmse(mse: np.ndarray, batch: Batch) -> np.ndarray:

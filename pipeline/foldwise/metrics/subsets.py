@@ -1,60 +1,85 @@
-"""Sums over many subsets of the same rows at once: the splits of a study, or the samples of a bootstrap."""
+"""Sums over many subsets of the same rows at once: the splits of a study, or the samples of a bootstrap.
+
+Every result has an entry for each subset. `weights` say how much each row counts; None means once each.
+Only `Batch` calls these methods, so that it alone decides the weights.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from foldwise.stats.curves import curve_influences
+
+MAX_POSITIVES_FOR_EXACT_AREAS = 100  # of a bootstrap sample; with more, a linear approximation serves
+
+Weights = np.ndarray | None
+
+
+class Thresholds(NamedTuple):
+    """What a threshold at each distinct score would give: subset by subset, from the highest score down."""
+
+    subset: np.ndarray
+    score: np.ndarray
+    positives: np.ndarray  # the positive rows with exactly that score
+    negatives: np.ndarray
+    tp: np.ndarray  # the positive rows with that score or a higher one
+    fp: np.ndarray
+
 
 @dataclass(frozen=True, eq=False)
 class Subsets:
-    """Row i belongs to the subset `subset[i]`, one of `count`. Results have an entry for each subset."""
+    """Row i belongs to the subset `subset[i]`, one of `count`."""
 
     subset: np.ndarray
     count: int
 
-    @cached_property
-    def sizes(self) -> np.ndarray:
-        return np.bincount(self.subset, minlength=self.count).astype(float)
+    def total(self, values: Weights) -> np.ndarray:
+        """Return the sum of `values`; for None, the number of rows."""
+        return np.bincount(self.subset, values, minlength=self.count).astype(float, copy=False)
 
-    def total(self, values: np.ndarray) -> np.ndarray:
-        """Return the sum of `values`."""
-        return np.bincount(self.subset, values, minlength=self.count)
+    def tally(self, codes: np.ndarray, size: int, weights: Weights) -> np.ndarray:
+        """Return how many rows have each code below `size`: shape (subsets, size)."""
+        flat = np.bincount(self.subset.astype(np.intp) * size + codes, weights, minlength=self.count * size)
+        return flat.reshape(self.count, size).astype(float, copy=False)
 
-    def tally(self, codes: np.ndarray, size: int) -> np.ndarray:
-        """Return how often each code below `size` occurs: shape (subsets, size)."""
-        flat = np.bincount(self.subset.astype(np.intp) * size + codes, minlength=self.count * size)
-        return flat.reshape(self.count, size).astype(float)
-
-    def variance(self, values: np.ndarray) -> np.ndarray:
+    def variance(self, values: np.ndarray, weights: Weights) -> np.ndarray:
         """Return the variance of `values`, with divisor n."""
         # Measured from one of the subset's own values, so that equal values give exactly zero.
-        origin = np.zeros(self.count)
-        origin[self.subset] = values
-        shifted = values - origin[self.subset]
-        return self.total(shifted**2) / self.sizes - (self.total(shifted) / self.sizes) ** 2
+        origin, counted = np.zeros(self.count), slice(None) if weights is None else weights > 0
+        origin[self.subset[counted]] = values[counted]
+        shifted, sizes = values - origin[self.subset], self.total(weights)
+        mean, mean_square = (self.total(weighted(power, weights)) / sizes for power in (shifted, shifted**2))
+        return mean_square - mean**2
 
-    def curve_areas(self, score: np.ndarray, is_positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the areas under the ROC and precision-recall curves, drawn in counts rather than rates."""
+    def thresholds(self, score: np.ndarray, is_positive: np.ndarray, weights: Weights) -> Thresholds:
+        """Return the counts at each threshold, from which every curve and every tuned threshold follows."""
         order = np.argsort(-score)
         narrow = self.subset.astype(np.min_scalar_type(self.count))  # short integers get a radix sort
         order = order[np.argsort(narrow[order], kind="stable")]
-        score, subset = score[order], self.subset[order]
+        score, subset, is_positive = score[order], self.subset[order], is_positive[order]
         starts = np.flatnonzero(np.r_[True, (score[1:] != score[:-1]) | (subset[1:] != subset[:-1])])
-        positives = np.add.reduceat(is_positive[order].astype(float), starts)
-        negatives = np.diff(starts, append=len(score)) - positives
+        weights = None if weights is None else weights[order]
+        positives, negatives = (
+            np.add.reduceat(weighted(side, weights), starts) for side in (is_positive, ~is_positive)
+        )
         steps = Subsets(subset[starts], self.count)
-        roc, precision = _step_areas(positives, negatives, steps._cumsum(positives), steps._cumsum(negatives))
-        return steps.total(roc), steps.total(precision)
+        tp, fp = steps._cumsum(positives), steps._cumsum(negatives)
+        return Thresholds(steps.subset, score[starts], positives, negatives, tp, fp)
+
+    def curve_areas(self, score: np.ndarray, is_positive: np.ndarray, weights: Weights) -> np.ndarray:
+        """Return the areas under the ROC and precision-recall curves, drawn in counts rather than rates."""
+        subset, _, *counts = self.thresholds(score, is_positive, weights)
+        return np.array([Subsets(subset, self.count).total(areas) for areas in _step_areas(*counts)])
 
     def rows(self) -> Iterator[np.ndarray]:
         """Yield the positions of each subset's rows."""
         order = np.argsort(self.subset, kind="stable")
-        yield from np.split(order, np.cumsum(self.sizes.astype(int))[:-1])
+        yield from np.split(order, np.cumsum(self.total(None).astype(int))[:-1])
 
     def _cumsum(self, values: np.ndarray) -> np.ndarray:
         """Return the cumulative sum within each subset. The subsets must be in order."""
@@ -63,56 +88,65 @@ class Subsets:
 
 
 @dataclass(frozen=True, eq=False)
-class WeightedSubsets:
-    """Subset s counts row i `weights[s, i]` times. The methods are those of `Subsets`."""
+class BootstrapSamples:
+    """Sample s holds row i `copies[s, unit[i]]` times. The methods are those of `Subsets`.
 
-    weights: np.ndarray
+    Sums are taken within units first, so their cost hardly grows with the rows.
+    """
+
+    copies: np.ndarray
+    unit: np.ndarray
 
     @property
     def count(self) -> int:
-        return len(self.weights)
+        return len(self.copies)
 
-    @cached_property
-    def sizes(self) -> np.ndarray:
-        return self.weights.sum(axis=1)
+    def total(self, values: Weights) -> np.ndarray:
+        return self.copies @ np.bincount(self.unit, values, self.copies.shape[1]).astype(float, copy=False)
 
-    def total(self, values: np.ndarray) -> np.ndarray:
-        return self.weights @ values.astype(float, copy=False)
+    def tally(self, codes: np.ndarray, size: int, weights: Weights) -> np.ndarray:
+        return self.copies @ Subsets(self.unit, self.copies.shape[1]).tally(codes, size, weights)
 
-    def tally(self, codes: np.ndarray, size: int) -> np.ndarray:
-        return self._sum_by(codes, size, np.ones(len(codes))).T
+    def variance(self, values: np.ndarray, weights: Weights) -> np.ndarray:
+        centred, sizes = values - values.mean(), self.total(weights)
+        mean, mean_square = (self.total(weighted(power, weights)) / sizes for power in (centred, centred**2))
+        return np.where(mean_square - mean**2 > 1e-12 * mean_square, mean_square - mean**2, 0.0)
 
-    def variance(self, values: np.ndarray) -> np.ndarray:
-        shifted = values - values[self.weights.argmax(axis=1), None]
-        weighted = self.weights * shifted
-        return (weighted * shifted).sum(axis=1) / self.sizes - (weighted.sum(axis=1) / self.sizes) ** 2
-
-    def curve_areas(self, score: np.ndarray, is_positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        levels, step = np.unique(-score, return_inverse=True)
-        # Only a step with a positive adds precision, and between two such steps the ROC curve is flat,
-        # so each run of negatives can be one step.
-        has_positive = np.bincount(step, is_positive, len(levels)) > 0
-        step = np.cumsum(has_positive | np.r_[False, has_positive[:-1]])[step]
-        positives, negatives = (
-            self._sum_by(step, step.max() + 1, side.astype(float)) for side in (is_positive, ~is_positive)
+    def curve_areas(self, score: np.ndarray, is_positive: np.ndarray, weights: Weights) -> np.ndarray:
+        if np.count_nonzero(is_positive) <= MAX_POSITIVES_FOR_EXACT_AREAS or is_positive.all():
+            return self._exact_areas(score, is_positive, weights)
+        areas, influences = curve_influences(score, is_positive, weights)
+        sizes, whole = self.total(weights), len(score) if weights is None else weights.sum()
+        roc, precision = (
+            np.clip(area + self.total(weighted(influence, weights)) * whole / sizes, 0, 1)
+            for area, influence in zip(areas, influences, strict=True)
         )
-        roc, precision = _step_areas(positives, negatives, positives.cumsum(axis=0), negatives.cumsum(axis=0))
-        return roc.sum(axis=0), precision.sum(axis=0)
+        positives = self.total(weighted(is_positive, weights))
+        return np.array([roc * positives * (sizes - positives), precision * positives])
 
     def rows(self) -> Iterator[np.ndarray]:
-        """Yield the positions of each subset's rows, each as often as its weight, which must be whole."""
-        positions = np.arange(self.weights.shape[1])
-        for weights in self.weights:
-            yield np.repeat(positions, weights.astype(int))
+        positions = np.arange(len(self.unit))
+        for copies in self.copies:
+            yield np.repeat(positions, copies.astype(int)[self.unit])
 
-    @cached_property
-    def _by_row(self) -> np.ndarray:
-        return np.ascontiguousarray(self.weights.T)
+    def _exact_areas(self, score: np.ndarray, is_positive: np.ndarray, weights: Weights) -> np.ndarray:
+        """Negatives that lie between the same two positives make one step, so few positives are quick."""
+        cuts = np.unique(score[is_positive])[:MAX_POSITIVES_FOR_EXACT_AREAS]
+        level = np.searchsorted(cuts, score, "left") + np.searchsorted(cuts, score, "right")
+        levels, step = np.unique(-level, return_inverse=True)
+        shape = (len(levels), self.copies.shape[1])
+        positives, negatives = (
+            sparse.csr_array((weighted(side, weights)[side], (step[side], self.unit[side])), shape)
+            @ self.copies.T
+            for side in (is_positive, ~is_positive)
+        )
+        areas = _step_areas(positives, negatives, positives.cumsum(axis=0), negatives.cumsum(axis=0))
+        return np.array([area.sum(axis=0) for area in areas])
 
-    def _sum_by(self, codes: np.ndarray, size: int, values: np.ndarray) -> np.ndarray:
-        """Return the weighted sum of `values` for each code: shape (size, subsets)."""
-        members = sparse.csc_array((values, codes, np.arange(len(codes) + 1)), shape=(size, len(codes)))
-        return members @ self._by_row
+
+def weighted(values: np.ndarray, weights: Weights) -> np.ndarray:
+    """Return each row's value times its weight, as floats."""
+    return values.astype(float, copy=False) if weights is None else values * weights
 
 
 def _step_areas(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from foldwise.metrics.batch import Batch
 from foldwise.models.model import Decision
 
 
@@ -25,20 +26,16 @@ def threshold_labels(y_score: np.ndarray, threshold: float, positive: int) -> np
     return np.where(y_score[:, positive] >= threshold, positive, 1 - positive)
 
 
-def best_threshold(
-    decision: Decision, is_positive: np.ndarray, scores: np.ndarray, costs: np.ndarray | None, positive: int
-) -> float:
-    """Return the threshold that best meets the decision's goal on these rows; the highest, among equals.
+def best_threshold(decision: Decision, batch: Batch) -> float:
+    """Return the threshold that best meets the decision's goal on a whole batch; the highest, among equals.
 
     It lies midway between two scores, since new rows fall on either side of any one of them.
     """
-    order = np.argsort(-scores, kind="stable")
-    ranked = scores[order]
-    last_of_value = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
-    values = ranked[last_of_value]
+    costs, positive = batch.context.costs, batch.context.positive
+    assert positive is not None
+    counts = batch.thresholds(positive)
+    values, tp, fp = counts.score, np.append(0, counts.tp), np.append(0, counts.fp)
     thresholds = np.concatenate([[np.nextafter(values[0], np.inf)], _midpoints(values), values[-1:]])
-    tp = np.append(0, np.cumsum(is_positive[order])[last_of_value])
-    fp = np.append(0, last_of_value + 1) - tp
     fn, tn = tp[-1] - tp, fp[-1] - fp
     if tp[-1] == 0:
         raise ValueError("the training rows hold no positive row, so no threshold can be tuned")

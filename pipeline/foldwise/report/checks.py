@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from foldwise.data.columns.per_row import ROW_COLUMNS
 from foldwise.document.blocks import (
     Block,
     BulletList,
@@ -143,7 +144,7 @@ def _column_section(record: DatasetRecord) -> Section:
     }
     caption = f"The first {len(shown)} of {kinds.total():,}." if kinds.total() > len(shown) else ""
     facts = [f"target: {record.target}", *(f"{number:,} {kind}" for kind, number in kinds.items())]
-    facts += [f"{role}: {record.about[role]}" for role in ("group", "time") if record.about.get(role)]
+    facts += [f"{column.key}: {name}" for column in ROW_COLUMNS if (name := record.about.get(column.key))]
     return Section(
         record.name, [table_from_columns("", caption, columns)], folded=True, subtitle=" · ".join(facts)
     )

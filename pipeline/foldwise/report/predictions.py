@@ -9,17 +9,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from foldwise.data.dataset import RowData
 from foldwise.document.blocks import Block, Figure, Paragraph, file_name, fold_if_long
 from foldwise.document.view import View
 from foldwise.formatting import NumberFormat, count
-from foldwise.metrics.batch import confusion_matrix
+from foldwise.metrics.batch import Batch, MetricContext
 from foldwise.metrics.classification import FPR, PRECISION, RECALL
+from foldwise.metrics.curves import STEPS, Curve, calibration_curve, mean_curves, simplify
 from foldwise.metrics.probabilistic import AVERAGE_PRECISION, BRIER, ROC_AUC
+from foldwise.metrics.subsets import Subsets
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import Series, reference_line, scatter_panels, xy_chart
 from foldwise.plot.matrices import confusion_panels
 from foldwise.predictions import Predictions
-from foldwise.report.curves import STEPS, Curve, calibration_curve, mean_curves, simplify
 from foldwise.report.grids import MAX_LABELLED, find_grids, operating_points
 from foldwise.results.records import DatasetRecord
 from foldwise.scoring.design import Design
@@ -65,8 +67,9 @@ class _CurveRows:
     """Which test predictions all models' curves on one data set are drawn from."""
 
     used: np.ndarray  # a mask over the stacked predictions
-    y_true: np.ndarray  # of the used ones
-    group: np.ndarray  # of the used ones; each group has its own curve, and they are averaged
+    data: RowData  # of the used ones
+    subsets: Subsets  # of the used ones; each has its own curve, and they are averaged
+    context: MetricContext
     classes: list[int]  # each is set against the rest
     class_shares: np.ndarray  # of all classes, among the test rows
     repeats: int
@@ -81,7 +84,7 @@ class _CurveRows:
     @property
     def calibration_bins(self) -> int:
         """The number of bins that a repeat's test rows can fill."""
-        return 10 if len(self.group) / self.repeats >= 1_000 else 5
+        return 10 if len(self.data) / self.repeats >= 1_000 else 5
 
 
 def classification_figures(
@@ -100,7 +103,7 @@ def classification_figures(
         for name, curve in _model_curves(predictions, rows).items():
             curves[name][model] = curve
         if classes <= MAX_CLASSES and (len(matrices) + 1) * classes**2 <= MAX_CONFUSION_CELLS:
-            matrices[model] = confusion_matrix(design.test.data, predictions, classes)
+            matrices[model] = design.batch(predictions).confusion()
     kinds = (_PRECISION_RECALL, _ROC) if rows.imbalanced else (_ROC, _PRECISION_RECALL)
     figures: list[Block] = [
         _curve_figure(view, dataset, kind, curves[kind.name], rows) for kind in kinds if curves[kind.name]
@@ -114,14 +117,13 @@ def classification_figures(
 
 def _curve_rows(design: Design, models: int) -> _CurveRows:
     """Choose as many whole repeats as MAX_CURVE_SCORES allows."""
-    context, split, y_true = design.context, design.test.split, design.test.data.y
+    context, split, shares = design.context, design.test.split, design.class_shares
     positive, pooled = context.positive, design.leaves_one_out
-    shares = np.bincount(y_true, minlength=context.classes) / len(y_true)
     classes = np.flatnonzero(shares).tolist() if positive is None else [positive]
     repeats, repeat = np.unique(design.repeat, return_inverse=True)
     work = np.bincount(repeat, np.bincount(split) + (0 if pooled else len(STEPS)))
     kept = max(1, int(np.searchsorted(np.cumsum(work) * len(classes) * models, MAX_CURVE_SCORES)))
-    used, group = repeat[split] < kept, repeat[split] if pooled else split
+    used, subset = repeat[split] < kept, repeat[split] if pooled else split
     phrase = (
         "averaged over the classes" if positive is None else f"for the class {context.class_names[positive]}"
     )
@@ -131,28 +133,26 @@ def _curve_rows(design: Design, models: int) -> _CurveRows:
         phrase += ": the mean curve over splits"
         if kept < len(repeats):
             phrase += f" in {kept} of {len(repeats):,} repeats"
-    return _CurveRows(used, y_true[used], group[used], classes, shares, kept, phrase)
+    subsets = Subsets(subset[used], int(subset[used].max()) + 1)
+    return _CurveRows(used, design.test.data.take(used), subsets, context, classes, shares, kept, phrase)
 
 
 def _model_curves(predictions: Predictions, rows: _CurveRows) -> dict[str, Curve]:
     """Return the curves that one model's scores allow, by the name of their kind."""
     if predictions.y_score is None or np.isnan(predictions.y_score).any():
         return {}
-    actual, scores = rows.y_true, predictions.y_score[rows.used]
+    batch = Batch(rows.data, predictions.take(rows.used), rows.context, rows.subsets)
     curves = {}
-    by_class = [mean_curves(actual == label, scores[:, label], rows.group) for label in rows.classes]
+    by_class = [mean_curves(batch, position) for position in rows.classes]
     if defined := [heights for heights in by_class if heights is not None]:
         tpr, precision = np.mean(defined, axis=0)
         x, y = simplify(tpr)
         curves[_ROC.name] = (np.append(0, x), np.append(0, y))
         curves[_PRECISION_RECALL.name] = simplify(precision)
     if predictions.score_kind == "proba":
-        label = rows.classes[0] if len(rows.classes) == 1 else scores.argmax(axis=1)
-        probability = scores[np.arange(len(scores)), label]
+        position = rows.classes[0] if len(rows.classes) == 1 else None
         min_rows = MIN_ROWS_IN_BIN * rows.repeats
-        curves[_CALIBRATION] = calibration_curve(
-            actual == label, probability, rows.calibration_bins, min_rows
-        )
+        curves[_CALIBRATION] = calibration_curve(batch, position, rows.calibration_bins, min_rows)
     return curves
 
 

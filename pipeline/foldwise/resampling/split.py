@@ -20,8 +20,9 @@ class Split:
     """Row numbers for one fit.
 
     `role` is "outer" for a split that is scored, "inner" for one that tunes within a training set, and
-    "all" for the bootstrap's fit and test on every row. `given_train` is None when the training rows
-    are all other rows in order, so leave-one-out needs linear memory. Under the bootstrap it has copies.
+    "all" for a fit on every row: for the bootstrap's apparent error, or for a saved model. `given_train` is
+    None when the training rows are all other rows in order, so leave-one-out needs linear memory. Under
+    the bootstrap it has copies.
     """
 
     rows: int

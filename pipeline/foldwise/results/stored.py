@@ -15,7 +15,6 @@ import pyarrow as pa
 
 from foldwise.errors import InputError, check_choice
 from foldwise.formatting import count
-from foldwise.metrics.batch import confusion_matrix
 from foldwise.predictions import Predictions
 from foldwise.resampling.split import Split
 from foldwise.results import parquet, tables
@@ -117,7 +116,7 @@ class StoredResults:
         classes = list(design.context.class_names)
         if not classes:
             raise InputError(f"Data set {dataset!r} is for regression, so it has no confusion matrix.")
-        counts = confusion_matrix(design.test.data, predictions, len(classes))
+        counts = design.batch(predictions).confusion()
         return pd.DataFrame(
             counts if design.repeats == 1 else counts / design.repeats,
             index=pd.Index(classes, name="actual"),

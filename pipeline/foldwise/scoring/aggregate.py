@@ -61,7 +61,7 @@ def aggregate(models: Sequence[SplitScores], design: Design) -> list[Score]:
 def _needs_pooling(scores: SplitScores) -> bool:
     if scores.metric.needs != "prediction" or scores.problem:
         return False
-    return scores.partner_undefined or bool(np.isnan(scores.splits).any())
+    return scores.pooled_with_undefined or bool(np.isnan(scores.splits).any())
 
 
 def _choose(scores: SplitScores, pool: bool, design: Design) -> Score:

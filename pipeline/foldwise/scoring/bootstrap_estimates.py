@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from foldwise.metrics.batch import Batch
 from foldwise.metrics.metric import Loss, Metric
-from foldwise.metrics.subsets import WeightedSubsets
 
 OUT_OF_BAG_WEIGHT, IN_BAG_WEIGHT = 0.632, 0.368
 
@@ -56,7 +55,7 @@ class Replicates:
     def _by_row(self) -> Batch:
         """The out-of-bag predictions, weighted so that each row counts once in all."""
         weights = 1 / np.bincount(self.row)[self.row]
-        return replace(self.test, subsets=WeightedSubsets(weights[None]))
+        return Batch.whole(self.test.rows, self.test.predictions, self.test.context, weights)
 
     def _estimate_loss(self, metric: Metric, loss: Loss) -> BootstrapEstimates:
         """Form the estimates on the mean loss, and only then turn them into RMSE, accuracy and so on."""

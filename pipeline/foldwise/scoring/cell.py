@@ -77,7 +77,7 @@ class SplitScores:
     estimates: BootstrapEstimates | None = None
     problem: str = ""  # what kept scores from being computed, as opposed to their being undefined
     label: str | None = None  # the class, in a per-class value
-    partner_undefined: bool = False  # a split leaves the metric's `pooled_with` undefined
+    pooled_with_undefined: bool = False  # a split leaves the metric's `pooled_with` undefined
 
     @property
     def name(self) -> str:
@@ -118,9 +118,9 @@ class CellScorer:
         estimates = None
         if self._design.traits.with_replacement and not metric.is_count:
             estimates = BootstrapEstimates() if problem else self._replicates.estimate(metric, splits)
-        partner = metric.pooled_with
-        partner_undefined = partner is not None and bool(np.isnan(partner.score(self._by_split)).any())
-        return SplitScores(metric, splits, repeats, estimates, problem, label, partner_undefined)
+        other = metric.pooled_with
+        other_undefined = other is not None and bool(np.isnan(other.score(self._by_split)).any())
+        return SplitScores(metric, splits, repeats, estimates, problem, label, other_undefined)
 
     def _measure(self, metric: Metric) -> SplitScores:
         values, shared = self._cell.measures[metric.name], self._cell.shared

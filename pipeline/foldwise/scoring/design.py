@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from foldwise.data.dataset import RowData
-from foldwise.metrics.batch import MetricContext
+from foldwise.metrics.batch import Batch, MetricContext
+from foldwise.predictions import Predictions
 from foldwise.resampling.scheme import Traits
 from foldwise.resampling.split import Split
 from foldwise.resampling.split_tests import SplitDependence
@@ -51,6 +52,10 @@ class Design:
             return self
         return replace(self, context=replace(self.context, present=present))
 
+    def batch(self, predictions: Predictions) -> Batch:
+        """Return one model's predictions for the rows `test`, to be scored all together."""
+        return Batch.whole(self.test.data, predictions, self.context)
+
     @property
     def keeps_predictions(self) -> bool:
         """False for a variant that only measures times and sizes."""
@@ -58,7 +63,7 @@ class Design:
 
     @cached_property
     def outer(self) -> list[Split]:
-        """The splits that are scored."""
+        """The splits that are scored: a data set's outer splits, or in tuning the inner ones."""
         return [split for split in self.splits if split.role != "all"]
 
     @cached_property
@@ -105,6 +110,22 @@ class Design:
         """The distinct test rows."""
         return np.flatnonzero(np.bincount(self.test.row))
 
+    @property
+    def sample_size(self) -> float:
+        """The number of rows behind a share of all test rows, as a binomial interval counts them."""
+        return len(self.tested_rows)
+
+    @cached_property
+    def class_sample_sizes(self) -> np.ndarray:
+        """The same for a share of the test rows of each class."""
+        return np.bincount(self.row_data.y[self.tested_rows], minlength=self.context.classes)
+
+    @property
+    def class_shares(self) -> np.ndarray:
+        """Each class's share of the stacked test rows."""
+        batch = self.batch(Predictions(self.test.data.y))
+        return batch.positives[0] / batch.sizes[0]
+
     @cached_property
     def units(self) -> int:
         """The number of distinct test rows or, where groups are declared, of their groups."""
@@ -113,7 +134,7 @@ class Design:
 
     @property
     def has_independent_rows(self) -> bool:
-        """Whether one fit predicts all test rows, and each is a unit that counts once."""
+        """Whether one fit predicts all test rows, each a unit that counts once, as exact tests need."""
         return len(self.outer) == 1 and self.units == len(self.outer[0].test)
 
     @cached_property

@@ -274,12 +274,10 @@ def compare_pairs(scores: MetricScores, pairs: Pairs) -> PairTests:
 def _rows_behind(scores: MetricScores, model: int) -> float:
     """Return how many distinct test rows a proportion is a share of; for a macro average, the equivalent."""
     design, metric = scores.design, scores.metric
-    context, tested = design.context, len(design.tested_rows)
     if metric.support is None:
-        return tested
-    y_pred = scores.predictions_of(model).y_pred
-    positives = np.bincount(design.row_data.y[design.tested_rows], minlength=context.classes)
-    predicted_positives = np.bincount(y_pred, minlength=context.classes) * tested / len(y_pred)
-    classes = context.reported if metric.of_classes else context.averaged
-    rows = metric.support(positives, predicted_positives)[classes]
-    return min(tested, len(rows) ** 2 / (1 / np.maximum(rows, 1)).sum())
+        return design.sample_size
+    batch = design.batch(scores.predictions_of(model))
+    predicted_positives = batch.predicted_positives[0] * design.sample_size / batch.sizes[0]
+    classes = design.context.reported if metric.of_classes else design.context.averaged
+    rows = metric.support(design.class_sample_sizes, predicted_positives)[classes]
+    return min(design.sample_size, len(rows) ** 2 / (1 / np.maximum(rows, 1)).sum())

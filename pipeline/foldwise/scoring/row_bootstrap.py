@@ -6,75 +6,21 @@ put at random into that many bundles, which leaves the variance of a sum as it w
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy import sparse
 
 from foldwise.metrics.batch import Batch
 from foldwise.metrics.metric import Metric
-from foldwise.metrics.subsets import WeightedSubsets
+from foldwise.metrics.subsets import BootstrapSamples
 from foldwise.predictions import Predictions
 from foldwise.scoring.design import Design
-from foldwise.stats.curves import curve_influences
 
 REPLICATES = 1_000
 MAX_UNITS = 1_000
-MAX_POSITIVES_FOR_EXACT_AREAS = 100
 # A user's metric is called once for each replicate, so it gets as many as the budget of rows allows.
 MIN_CALLS, MAX_CALLS, ROWS_BUDGET = 50, 200, 5_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class _WeightedUnits(WeightedSubsets):
-    """Subset s counts row i `weights[s, unit[i]]` times. Sums are taken within units first."""
-
-    unit: np.ndarray
-
-    @cached_property
-    def sizes(self) -> np.ndarray:
-        return self.total(np.ones(len(self.unit)))
-
-    def total(self, values: np.ndarray) -> np.ndarray:
-        return self.weights @ np.bincount(self.unit, values, self.weights.shape[1])
-
-    def tally(self, codes: np.ndarray, size: int) -> np.ndarray:
-        units = self.weights.shape[1]
-        by_unit = np.bincount(self.unit * size + codes, minlength=units * size)
-        return self.weights @ by_unit.reshape(units, size)
-
-    def variance(self, values: np.ndarray) -> np.ndarray:
-        centred = values - values.mean()
-        squares = self.total(centred**2) / self.sizes
-        variance = squares - (self.total(centred) / self.sizes) ** 2
-        return np.where(variance > 1e-12 * squares, variance, 0.0)
-
-    def curve_areas(self, score: np.ndarray, is_positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if np.count_nonzero(is_positive) <= MAX_POSITIVES_FOR_EXACT_AREAS or is_positive.all():
-            return self._exact_areas(score, is_positive)
-        areas, influences = curve_influences(score, is_positive)
-        roc, precision = (
-            np.clip(area + self.total(influence) * len(score) / self.sizes, 0, 1)
-            for area, influence in zip(areas, influences, strict=True)
-        )
-        positives = self.total(is_positive)
-        return roc * positives * (self.sizes - positives), precision * positives
-
-    def rows(self) -> Iterator[np.ndarray]:
-        positions = np.arange(len(self.unit))
-        for weights in self.weights:
-            yield np.repeat(positions, weights.astype(int)[self.unit])
-
-    def _exact_areas(self, score: np.ndarray, is_positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Negatives that lie between the same two positives act as one row, so few positives are quick."""
-        cuts = np.unique(score[is_positive])[:MAX_POSITIVES_FOR_EXACT_AREAS]
-        level = np.searchsorted(cuts, score, "left") + np.searchsorted(cuts, score, "right")
-        kinds, kind = np.unique(2 * level + is_positive, return_inverse=True)
-        shape = (len(kinds), self.weights.shape[1])
-        members = sparse.csr_array((np.ones(len(kind)), (kind, self.unit)), shape)
-        return WeightedSubsets((members @ self.weights.T).T).curve_areas(kinds // 2, kinds % 2 == 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,10 +43,10 @@ class RowBootstrap:
     def scores(self, metric: Metric, predictions: Predictions, *, left_out: bool = False) -> np.ndarray:
         """Return the score on each sample or, with `left_out`, on the units that it did not draw."""
         batch = _batch(self, predictions, self.replicates_for(metric), left_out)
-        scores, sizes = metric.score(batch), batch.subsets.sizes
+        scores = metric.score(batch)
         if not metric.is_count:
             return scores
-        rows_per_repeat = len(self.unit) / self.design.repeats
+        sizes, rows_per_repeat = batch.subsets.total(None), len(self.unit) / self.design.repeats
         return scores * rows_per_repeat / np.where(sizes > 0, sizes, np.nan)
 
     def standard_error(self, scores: np.ndarray) -> np.ndarray:
@@ -140,6 +86,6 @@ def _draw_counts(units: int, seed: int) -> np.ndarray:
 @lru_cache(maxsize=1)
 def _batch(bootstrap: RowBootstrap, predictions: Predictions, replicates: int, left_out: bool) -> Batch:
     """Kept, so that the metrics of one cell share its counts."""
-    weights, design = bootstrap.left_out if left_out else bootstrap.counts, bootstrap.design
-    subsets = _WeightedUnits(weights[:replicates], bootstrap.unit)
+    copies, design = bootstrap.left_out if left_out else bootstrap.counts, bootstrap.design
+    subsets = BootstrapSamples(copies[:replicates], bootstrap.unit)
     return Batch(design.test.data, predictions, design.context, subsets)

@@ -22,14 +22,18 @@ def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
     return below / (2 * len(others))
 
 
-def curve_influences(score: np.ndarray, is_positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def curve_influences(
+    score: np.ndarray, is_positive: np.ndarray, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the two areas, and their derivatives by each row's weight, of shape (2, rows).
 
     With these, the areas of a bootstrap sample are a weighted sum and need no sort. For the ROC area the
     variance that results is DeLong's. Both classes must occur.
     """
     _, step = np.unique(-score, return_inverse=True)
-    positives, negatives = (np.bincount(step, side) for side in (is_positive, ~is_positive))
+    positives, negatives = (
+        np.bincount(step, side if weights is None else side * weights) for side in (is_positive, ~is_positive)
+    )
     tp, fp = positives.cumsum(), negatives.cumsum()
     all_positives, all_negatives = tp[-1], fp[-1]
 

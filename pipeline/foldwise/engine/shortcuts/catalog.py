@@ -13,14 +13,15 @@ from foldwise.models.model import Model, Preparation
 from foldwise.resampling.split import Split
 
 SHORTCUTS = (neighbors.SHORTCUT, kernels.SHORTCUT, ensembles.SHORTCUT, leave_one_out.SHORTCUT)
+# Shortcuts equal plain fits on data with these fields of RowData. Given any other, they all step aside.
+KNOWN_ROW_FIELDS = frozenset({"y", "groups", "time"})
 
 Group = tuple[Shortcut | None, list[int]]
 
 
 def group_models(models: Sequence[Model], split: Split, context: FitContext) -> list[Group]:
     """Return the models' positions, in groups that share work or else singly, in order of preprocessing."""
-    # A probe needs the model's own fit, which a shortcut may never make. Inner fits are not probed.
-    may_share = context.share and (not context.probes or split.role == "inner")
+    may_share = _allows_shortcuts(split, context)
     by_key: dict[tuple[Shortcut, Preparation, Hashable], list[int]] = {}
     groups: list[Group] = []
     for position, model in enumerate(models):
@@ -35,6 +36,12 @@ def group_models(models: Sequence[Model], split: Split, context: FitContext) -> 
             [(shortcut, members)] if len(members) >= shortcut.min_models else [(None, [i]) for i in members]
         )
     return sorted(groups, key=lambda group: _order(models[group[1][0]].preparation))
+
+
+def _allows_shortcuts(split: Split, context: FitContext) -> bool:
+    # A probe needs the model's own fit, which a shortcut may never make. Inner fits are not probed.
+    is_probed = context.probes and split.role != "inner"
+    return context.share and not is_probed and context.row_fields <= KNOWN_ROW_FIELDS
 
 
 def _is_open_to_shortcuts(model: Model) -> bool:
