@@ -9,7 +9,7 @@ from sklearn.datasets import load_diabetes, make_classification
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, precision_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -256,6 +256,28 @@ def test_an_extra_metric_can_rank_without_its_code(tmp_path, resampling, test):
     assert "dummy" not in comparison["not_separated_from_best"]
     _, built_in = compare(load_results(tmp_path, metric="f1", alpha=0.1))
     assert pairs[1]["low"] == pytest.approx(built_in[1]["low"], abs=0.03)
+
+
+def my_precision_score(y_true, y_pred):
+    return precision_score(y_true, y_pred, zero_division=np.nan)
+
+
+def test_a_merge_keeps_the_few_degrees_of_freedom_behind_an_extra_metrics_interval(tmp_path):
+    extra, folds = extra_metric(my_precision_score), {"name": "kfold", "folds": 3}
+    settings = {"extra_metrics": [extra], "metrics": {"classification": extra.name}}
+    fitted = {"lda": LDA(), "bayes": GaussianNB()}
+    first = make_results(tmp_path / "a", {"data": DATA}, fitted, folds, **settings)
+    never = {"never": DummyClassifier(strategy="constant", constant=0)}  # undefined, so all are pooled
+    make_results(tmp_path / "b", {"data": DATA}, never, folds, **settings)
+
+    _, pairs = compare(merge_results([tmp_path / "a", tmp_path / "b"]))
+    margins = [
+        stats.t.ppf(0.975, 2)
+        * np.std(split_scores(first, model, extra.name), ddof=1)
+        * (1 / 3 + 1 / 2) ** 0.5
+        for model in fitted
+    ]
+    assert pairs[0]["se"] == pytest.approx(np.hypot(*margins) / stats.t.ppf(0.975, len(DATA[1]) - 1))
 
 
 def test_each_task_has_its_own_comparison_and_a_control_applies_where_it_ran(tmp_path):

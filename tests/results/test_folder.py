@@ -68,6 +68,7 @@ def test_a_file_that_is_cut_short_or_missing_is_named(folder, name):
         lambda manifest: manifest["datasets"][0].update(rows="many"),
         lambda manifest: manifest["datasets"][0].update(positive="no such class"),
         lambda manifest: manifest["datasets"][0].update(resampling={}),
+        lambda manifest: manifest["datasets"][0].update(resampling={"name": "kfold", "folds": None}),
         lambda manifest: manifest["datasets"][0].update(costs=[[1]]),
         lambda manifest: manifest["datasets"][0]["cells"][0].update(model="another"),
         lambda manifest: manifest["settings"].update(metrics={"classification": "vibes"}),

@@ -93,23 +93,27 @@ class Folder:
             return parquet.read_extra_scores(self._parquet(name), self.extra_metrics)
 
     def extra_standard_errors(self, dataset: str, metric: str, df: int) -> dict[str, float]:
-        """Return an extra metric's standard error by model, as computed while its code was available.
+        """Return, by model, the standard error that gives an extra metric's stored interval on `df`.
 
-        A folder of 1.0.0 does not store it, so there it is recovered from the t interval with `df`.
+        That interval may rest on fewer degrees of freedom, and a test on `df` must not forget it.
         """
+        quantile = special.stdtrit(df, 1 - self.settings.alpha / 2)
+        return {model: margin / quantile for model, margin in self._extra_margins(dataset, metric).items()}
+
+    def _extra_margins(self, dataset: str, metric: str) -> dict[str, float]:
+        """Return the margins of error by model. A folder of 1.0.0 has only the intervals to show them."""
         if (name := self._dataset_file(dataset, "extra_scores")) not in self._digests:
             return {}
         with self._decoding(name):
             table = self._parquet(name)
-            if "se" in table.column_names:
-                return {row["model"]: row["se"] for row in table.to_pylist() if row["metric"] == metric}
-        summary, errors = tables.index_summary(self.table(tables.SUMMARY)), {}
+            if "margin" in table.column_names:
+                return {row["model"]: row["margin"] for row in table.to_pylist() if row["metric"] == metric}
+        summary, margins = tables.index_summary(self.table(tables.SUMMARY)), {}
         for model in self.cells[dataset]:
             score = summary.score(dataset, model, metric)
             half = max(score.high - score.value, score.value - score.low)  # the range may have cut one side
-            half = 0.0 if NO_SPREAD in score.reason else half
-            errors[model] = half / special.stdtrit(df, 1 - self.settings.alpha / 2)
-        return errors
+            margins[model] = 0.0 if NO_SPREAD in score.reason else half
+        return margins
 
     def _read_manifest(self) -> dict[str, Any]:
         if not self.path.is_dir():
@@ -232,6 +236,10 @@ def _read_dataset_record(entry: dict[str, Any]) -> DatasetRecord:
         raise ValueError(f"the resampling of {record.name!r} has no name")
     if record.resampling["name"] not in SCHEMES and not record.resampling_traits:
         raise ValueError(f"the resampling of {record.name!r} is not known")
+    try:
+        record.traits  # noqa: B018
+    except ValueError:
+        raise ValueError(f"the resampling of {record.name!r} has impossible settings") from None
     if record.variant not in ("", *VARIANTS):
         raise ValueError(f"the variant of {record.name!r} is not known")
     return record

@@ -38,7 +38,7 @@ FITS = pa.schema(
 _EXTRA = pa.schema(
     {"model": _TEXT, "metric": _TEXT, "reason": _TEXT}
     | dict.fromkeys(("splits", "repeats", "estimates"), pa.list_(_REAL))
-    | {"se": _REAL}
+    | {"margin": _REAL}
 )
 
 
@@ -180,7 +180,7 @@ def extra_scores_table(scored: DatasetScores) -> pa.Table:
             "splits": scores.splits,
             "repeats": scores.repeats,
             "estimates": scores.estimates and astuple(scores.estimates),
-            "se": scored.standard_errors[model, scores.name],
+            "margin": scored.margins[model, scores.name],
         }
         for model, of_model in scored.split_scores.items()
         for scores in of_model

@@ -53,11 +53,11 @@ class MetricScores:
 
 
 class Interval(NamedTuple):
-    """A confidence interval with the standard error behind it, or the reason why there is none."""
+    """A confidence interval, or the reason why there is none."""
 
     low: float = np.nan
     high: float = np.nan
-    se: float = np.nan
+    margin: float = np.nan  # half the width of a t interval, before anything cut or widened it
     reason: str = ""
 
 

@@ -20,7 +20,7 @@ from foldwise.scoring.inference import (
 )
 from foldwise.scoring.row_bootstrap import row_bootstrap
 from foldwise.stats.curves import delong
-from foldwise.stats.proportions import binomial_error, mcnemar, paired_shares, wilson
+from foldwise.stats.proportions import mcnemar, paired_shares, wilson
 from foldwise.stats.ranks import differences
 from foldwise.stats.student import Estimate
 
@@ -53,6 +53,7 @@ class Method:
         if np.isnan(se):
             return Interval(reason=TOO_FEW)
         low, high = (float(end) for end in estimate.interval(alpha))
+        margin = high - value
         if scores.metric.proportion:
             rows = _rows_behind(scores, model)
             if se == 0:  # nothing then shows that the rows of a group are more than copies
@@ -60,9 +61,9 @@ class Method:
             wilson_low, wilson_high = wilson(value, rows, alpha)
             low, high = min(low, wilson_low), max(high, wilson_high)
         elif se == 0:
-            return Interval(se=0.0, reason=NO_SPREAD)
+            return Interval(margin=0.0, reason=NO_SPREAD)
         floor, ceiling = scores.metric.bounds_in(scores.design.context)
-        return Interval(min(value, max(low, floor)), max(value, min(high, ceiling)), se)
+        return Interval(min(value, max(low, floor)), max(value, min(high, ceiling)), margin)
 
 
 class OverSplits(Method):
@@ -138,7 +139,7 @@ class Binomial(PairedBootstrap):
 
     def interval(self, scores: MetricScores, model: int, alpha: float) -> Interval:
         share, rows = float(scores.values[model]), _rows_behind(scores, model)
-        return Interval(*wilson(share, rows, alpha), binomial_error(share, rows))
+        return Interval(*wilson(share, rows, alpha))
 
     def compare(self, scores: MetricScores, pairs: Pairs) -> PairTests:
         trials, design = scores.metric.trials, scores.design

@@ -24,7 +24,7 @@ class DatasetScores:
     design: Design
     split_scores: dict[str, list[SplitScores]]  # by model; failed ones have none
     summary: dict[str, dict[str, Score]] = field(default_factory=dict)  # by model and metric
-    standard_errors: dict[tuple[str, str], float] = field(default_factory=dict)  # behind the intervals
+    margins: dict[tuple[str, str], float] = field(default_factory=dict)  # see `Interval`
 
 
 def applicable_metrics(design: Design, metrics: Iterable[Metric], ranking: str | None) -> list[Metric]:
@@ -69,8 +69,8 @@ def score_dataset(
             continue
         row = found.summary[model] = {}
         for scores in split_scores[model]:
-            score, se = _with_interval(values[model, scores.name], scores, cell.test, design, alpha, seed)
-            row[scores.name], found.standard_errors[model, scores.name] = score, se
+            score, margin = _with_interval(values[model, scores.name], scores, cell.test, design, alpha, seed)
+            row[scores.name], found.margins[model, scores.name] = score, margin
     return found
 
 
@@ -96,22 +96,22 @@ def _with_interval(
     alpha: float,
     seed: int,
 ) -> tuple[Score, float]:
-    """Return `score` with its interval, or with the reason why it has none; and its standard error."""
+    """Return `score` with its interval, or with the reason why it has none; and the margin of error."""
 
     def predictions_of(model: int) -> Predictions:
         assert predictions is not None
         return predictions
 
-    reasons, se = [score.reason], math.nan
+    reasons, margin = [score.reason], math.nan
     if not math.isnan(score.value) and scores.label is not None:
         reasons.append("per-class values have no interval")
     elif not math.isnan(score.value):
         values, by_split = np.array([score.value]), scores.splits[None]
         alone = MetricScores(design, scores.metric, score.how, values, by_split, predictions_of, seed)
-        low, high, se, reason = interval(alone, 0, alpha)
+        low, high, margin, reason = interval(alone, 0, alpha)
         score = replace(score, low=float(low), high=float(high))
         reasons.append(reason and f"no interval: {reason}")
-    return replace(score, reason=one_line("; ".join(filter(None, reasons)))), se
+    return replace(score, reason=one_line("; ".join(filter(None, reasons)))), margin
 
 
 class ScoreLookup:
