@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from foldwise.engine.cache import Cache
@@ -38,7 +38,7 @@ class Plan:
         self.study = study
         self.cache = Cache(study.execution.cache) if study.execution.cache else None
         self.results: dict[Fit, FitResult] = {}
-        self.context = cache(self._context)
+        self.context = cache(partial(_fit_context, study))  # a bound method would keep the results alive
         self._cell_key, self._split_key = cache(cell_key), cache(split_key)
         self.fits = [
             Fit(evaluation, model, split)
@@ -102,19 +102,20 @@ class Plan:
                 served["imputing, encoding and scaling once a split"] += together * splits
         return served
 
-    def _context(self, evaluation: Evaluation, probes: tuple[Probe, ...]) -> FitContext:
-        return FitContext(
-            fingerprint=evaluation.dataset.fingerprint,
-            resampling=evaluation.resampling,
-            metric=evaluation.metric,
-            metric_context=evaluation.context,
-            seed=self.study.settings.seed,
-            change=evaluation.change,
-            share=self.study.settings.share,
-            kernel_mb=self.study.limits.kernel_mb,
-            probes=probes,
-            row_fields=frozenset(evaluation.dataset.row_data.arrays()),
-        )
+
+def _fit_context(study: Study, evaluation: Evaluation, probes: tuple[Probe, ...]) -> FitContext:
+    return FitContext(
+        fingerprint=evaluation.dataset.fingerprint,
+        resampling=evaluation.resampling,
+        metric=evaluation.metric,
+        metric_context=evaluation.context,
+        seed=study.settings.seed,
+        change=evaluation.change,
+        share=study.settings.share,
+        kernel_mb=study.limits.kernel_mb,
+        probes=probes,
+        row_fields=frozenset(evaluation.dataset.row_data.arrays()),
+    )
 
 
 def cell_key(context: FitContext, model: Model) -> str:

@@ -157,7 +157,8 @@ class CellScorer:
         design, cell = self._design, self._cell
         train = apparent = None
         if cell.train is not None:
-            train = self._batch(design.train, cell.train, Subsets(design.train.split, len(design.outer)))
+            rows = design.train
+            train = self._batch(rows, cell.train, Subsets(rows.split, len(design.outer)))
         if cell.apparent is not None:
             apparent = Batch.whole(design.apparent.data, cell.apparent, design.context)
         return Replicates(self._by_split, design.test.row, train, apparent)

@@ -83,8 +83,9 @@ class Design:
     def test(self) -> StackedRows:
         return StackedRows.of(self.row_data, [split.test for split in self.outer])
 
-    @cached_property
+    @property
     def train(self) -> StackedRows:
+        """The training rows. They are many times the data set, so they are not kept."""
         return StackedRows.of(self.row_data, [split.train for split in self.outer])
 
     @cached_property
