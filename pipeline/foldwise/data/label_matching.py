@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,24 @@ def require_label(label: object, classes: Sequence[str], where: str) -> int:
     if position is None:
         raise InputError(f"{where}: {label!r} is not a class. {suggest(label, classes)}")
     return position
+
+
+def require_labels(labels: Iterable[object], classes: Sequence[str], where: str) -> list[int]:
+    """Return the position of each label's class, or refuse two labels that mean the same one."""
+    found: dict[int, object] = {}
+    for label in labels:
+        position = require_label(label, classes, where)
+        if position in found:
+            raise InputError(
+                f"{where}: {found[position]!r} and {label!r} both mean {classes[position]!r}. Keep one."
+            )
+        found[position] = label
+    return list(found)
+
+
+def is_exactly(label: object, name: str) -> bool:
+    """Return whether `label` is the class `name` itself: the same text, number or boolean."""
+    return is_spelled(label, name) or (not isinstance(label, str) and _as_number(name) == _as_number(label))
 
 
 def is_spelled(label: object, name: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.data.label_matching import match_label, require_label
+from foldwise.data.label_matching import is_exactly, match_label, require_labels
 from foldwise.errors import InputError
 from foldwise.metrics.batch import MetricContext
 from foldwise.metrics.metric import NON_NEGATIVE, Loss, Metric
@@ -22,27 +22,30 @@ def cost_matrix(costs: Mapping[Any, Any], classes: Sequence[str], where: str) ->
     """Return the matrix [actual, predicted]. Unless listed, a correct answer costs 0 and a wrong one 1."""
     _check_form(costs, where)
     matrix = 1 - np.eye(len(classes))
-    for actual, row in costs.items():
-        for predicted, cost in row.items():
+    for i, (actual, row) in zip(require_labels(costs, classes, where), costs.items(), strict=True):
+        for j, (predicted, cost) in zip(require_labels(row, classes, where), row.items(), strict=True):
             if isinstance(cost, bool) or not isinstance(cost, Real) or not 0 <= float(cost) < math.inf:
                 raise InputError(
                     f"{where}: the cost of predicting {predicted!r} for {actual!r} is {cost!r}. "
                     "Give a number, 0 or more."
                 )
-            matrix[require_label(actual, classes, where), require_label(predicted, classes, where)] = cost
+            matrix[i, j] = cost
     return matrix
 
 
 def shared_costs(costs: Mapping[Any, Any], classes: Sequence[Sequence[str]]) -> list[np.ndarray | None]:
     """Return a study's `costs` for each data set, given their `classes`: None where they name other labels.
 
-    Costs that suit no data set are refused.
+    Another case or type of a label counts only if no data set has the labels as they are written, so that
+    costs meant for "yes" do not reach a second data set with "True". Costs that suit none are refused.
     """
     _check_form(costs, "costs")
     if not any(classes):
         raise InputError("`costs` are for classification, and there is no classification data set.")
     labels = [*costs, *(label for row in costs.values() for label in row)]
-    suits = [all(match_label(label, names) is not None for label in labels) for names in classes]
+    suits = [all(any(is_exactly(label, name) for name in names) for label in labels) for names in classes]
+    if not any(suits):
+        suits = [all(match_label(label, names) is not None for label in labels) for names in classes]
     if not any(suits):
         suits = [bool(names) for names in classes]  # so that `cost_matrix` names the unknown label
     return [

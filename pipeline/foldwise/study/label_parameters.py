@@ -9,7 +9,7 @@ from typing import Any
 from sklearn.base import clone
 
 from foldwise.data.dataset import Dataset, Notice
-from foldwise.data.label_matching import is_spelled, require_label
+from foldwise.data.label_matching import is_spelled, require_labels
 from foldwise.study.estimators import is_estimator, parameters
 
 _BY_LABEL = ("class_weight", "sampling_strategy")
@@ -82,4 +82,4 @@ def _positions(labels: list[Any], dataset: Dataset, where: str, notices: list[No
         meanings = ", ".join(f"{label} is {classes[label]!r}" for label in labels)
         notices.append(Notice("warning", "label_positions", f"{where} names classes by number: {meanings}."))
         return labels
-    return [require_label(label, classes, f"{where}, on {dataset.name!r}") for label in labels]
+    return require_labels(labels, classes, f"{where}, on {dataset.name!r}")
