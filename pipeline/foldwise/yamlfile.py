@@ -76,7 +76,7 @@ def read_yaml(path: Path, limits: Limits | None = None) -> Any:
         raw = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    text, _ = decode(raw, str(path))
+    text, _ = decode(raw, str(path), strict=False)  # a comment may be in any encoding
     for pattern, problem in _PASTE_ARTEFACTS:
         if found := pattern.search(text):
             line = text.count("\n", 0, found.start()) + 1

@@ -14,6 +14,7 @@ from sklearn.datasets import dump_svmlight_file
 import foldwise
 from files_support import load, load_text, names, said, visits, write
 from foldwise.data import cells
+from foldwise.data.checks import check_dataset
 from foldwise.data.readers import delimited, files
 from foldwise.errors import InputError
 from foldwise.limits import Limits
@@ -105,6 +106,13 @@ def test_only_an_assumed_encoding_is_mentioned():
     assert "read as Windows-1252" in notice(CSV.encode() + "30,70,900,Köln,ill\n".encode("cp1252"))
     assert not notice(CSV.encode("cp1252"), encoding="cp1252")
     assert not notice(CSV.encode()) and not notice(CSV.encode("utf-16"))
+
+
+def test_a_label_that_a_partly_utf8_file_splits_in_two_is_named():
+    first, second = "x,y\n1,sain\n2,blessé\n".encode(), "3,sain\n4,blessé\n".encode("cp1252")
+    notices = check_dataset(load(write(first + second), target="y"))
+    assert "'blessé' and 'blessÃ©' are one label" in said(notices, "mixed_encodings")
+    assert not said(check_dataset(load(write(first), target="y")), "mixed_encodings")
 
 
 def test_large_files_are_read_the_same_by_arrow_and_on_threads(clean, monkeypatch):

@@ -73,6 +73,14 @@ def _spellings(dataset: Dataset) -> list[Notice]:
             "count as different classes. If they are the same, spell them alike."
         )
         notices.append(Notice("warning", "label_spelling", message))
+    for labels in (dataset.classes, *(column.levels for column in dataset.columns)):
+        if twins := _in_two_encodings(labels):
+            message = (
+                f"{format_names(twins)} are one label in two encodings, but count as different: the file is "
+                "only partly UTF-8, as when two exports are joined. Save each part as UTF-8, and join them."
+            )
+            notices.append(Notice("warning", "mixed_encodings", message))
+            break
     found = {column.name: alike for column in dataset.columns if (alike := _near_duplicates(column.levels))}
     if found:
         message = (
@@ -90,6 +98,12 @@ def _near_duplicates(labels: Sequence[str]) -> list[str]:
     for label in labels:
         by_form.setdefault(re.sub(r"\s|\.$", "", normalize_name(label)), []).append(label)
     return [label for spellings in by_form.values() if len(spellings) > 1 for label in spellings]
+
+
+def _in_two_encodings(labels: Sequence[str]) -> list[str]:
+    """Return a label and what its UTF-8 looks like in Windows-1252, such as Köln and KÃ¶ln, if both occur."""
+    garbled = {label.encode().decode("cp1252", "replace"): label for label in labels if not label.isascii()}
+    return next(([garbled[label], label] for label in labels if label in garbled), [])
 
 
 def _unseen_levels(dataset: Dataset) -> list[Notice]:

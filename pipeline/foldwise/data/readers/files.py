@@ -243,7 +243,7 @@ def _as_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, lis
             f"{source}: every other byte is zero, as in UTF-16 without a byte-order mark. "
             "Set encoding=utf-16-le or encoding=utf-16-be, or save the file as UTF-8."
         )
-    if used == UTF_8:  # spares a copy of a large file
+    if used == UTF_8:
         return data, []
     notices = []
     if used == WINDOWS_1252 and used != encoding:
