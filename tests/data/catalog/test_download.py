@@ -114,7 +114,7 @@ def test_a_damaged_file_in_the_cache_is_replaced(server):
         (cut, "the connection was cut", 3),
         (lambda handler: cut(handler, None), "wrong checksum", 3),
         (lambda handler: None, "the connection was cut", 3),
-        (404, "the server answered 404", 3),
+        (404, "the server answered 404", 1),
         (503, "the server answered 503", 3),
     ],
     ids=["checksum", "cut", "cut without a length", "hung up", "404", "503"],
@@ -143,7 +143,7 @@ def test_a_passing_fault_is_retried(server):
     assert fetch([offer(server, [cut, 503, TABLE])], "test")[0].read_bytes() == TABLE
 
 
-def test_a_silent_server_is_waited_for_on_its_first_file_only(server, monkeypatch):
+def test_a_silent_server_is_waited_for_once(server, monkeypatch):
     monkeypatch.setattr(download, "_TIMEOUTS", (30, 0.5))
     done = threading.Event()
     first = offer(server, lambda handler: done.wait(60))
@@ -151,7 +151,13 @@ def test_a_silent_server_is_waited_for_on_its_first_file_only(server, monkeypatc
     done.set()
 
     assert message.count("no answer within 0.5 seconds") == 2
-    assert "/other.csv" not in server.hits
+    assert "/other.csv" not in server.hits and server.hits["/table.csv"] == 1
+
+
+def test_a_missing_certificate_bundle_is_named(server, monkeypatch, tmp_path):
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "absent.pem"))
+    secure = RemoteFile(f"{server.address.replace('http:', 'https:')}/table.csv", sha256(TABLE))
+    assert "CA certificate bundle" in refusal(secure)
 
 
 def test_offline_the_message_says_what_to_get_and_where_to_put_it(folders):

@@ -200,7 +200,13 @@ def _download(file: RemoteFile, limits: Limits) -> Path:
     def downloader(url: str, temporary: str, cache: Any) -> None:
         os.unlink(temporary)  # only its owner could read that one, and users may share a cache
         with _BoundedFile(temporary, limits.decompressed_mb) as stream:
-            pooch.HTTPDownloader(progressbar=bar, chunk_size=1 << 16, timeout=_TIMEOUTS)(url, stream, cache)
+            get = pooch.HTTPDownloader(progressbar=bar, chunk_size=1 << 16, timeout=_TIMEOUTS)
+            try:
+                get(url, stream, cache)
+            except OSError as error:
+                if _another_attempt_is_futile(error):
+                    raise _explain(error) from None
+                raise
 
     cache = pooch.create(
         download_folder() / file.sha256[:16],
@@ -225,8 +231,18 @@ def _download(file: RemoteFile, limits: Limits) -> Path:
         logger.disabled = was_disabled
 
 
+def _another_attempt_is_futile(error: OSError) -> bool:
+    from requests import HTTPError, RequestException
+
+    if not isinstance(error, RequestException):
+        return error.errno is None  # not the disk's fault but a setting's, such as a missing CA bundle
+    if isinstance(error, HTTPError) and error.response is not None:
+        return error.response.status_code < 500
+    return isinstance(_explain(error), _HostUnreachable)
+
+
 def _explain(error: Exception) -> _DownloadError:
-    """Return the error of pooch's last attempt in plain words."""
+    """Return the error of an attempt in plain words."""
     from requests import exceptions
     from urllib3.exceptions import MaxRetryError
 
