@@ -5,6 +5,8 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterable
 
+from foldwise.formatting import redact
+
 MAX_CHOICES_LISTED = 30
 MAX_REPR_LENGTH = 80
 
@@ -18,6 +20,7 @@ def short_repr(value: object) -> str:
     if shape := getattr(value, "shape", None):
         return f"an array of shape {shape}"
     text = " ".join(repr(value).split()) if not isinstance(value, str) else repr(value)
+    text = redact(text)  # first, as a password is not recognized once the address is cut short
     return text if len(text) <= MAX_REPR_LENGTH else f"{text[:MAX_REPR_LENGTH]}..."
 
 

@@ -69,3 +69,15 @@ def test_what_cannot_be_resolved_is_refused_in_one_line(value, message):
     with pytest.raises(foldwise.InputError, match=r"^s\.yaml: seed cannot be read") as refused:
         foldwise.evaluate(experiment="s.yaml")
     assert message in str(refused.value) and "\n" not in str(refused.value)
+
+
+def test_the_address_of_a_store_is_not_needed_without_tracking():
+    Path("s.yaml").write_text("dataset: iris\nmodel: lda\ntracking: {uri: '${oc.env:NOT_SET}'}\n")
+    assert not study_config({"experiment": "s.yaml", "tracking": False}).tracking.enabled
+    with pytest.raises(foldwise.InputError, match="NOT_SET"):
+        study_config({"experiment": "s.yaml"})
+
+
+def test_a_long_password_in_a_misplaced_address_is_not_shown():
+    with pytest.raises(foldwise.InputError, match=r"https://\*\*\*@127"):
+        study_config({"dataset": "iris", "tracking": f"https://ann:{'secret' * 20}@127.0.0.1:1"})

@@ -59,9 +59,12 @@ def resolve_study(study: Layer, later: Layer, earlier: Layer, where: str) -> dic
 
     study = without_replaced(expand_short_forms(study), later)
     layers = merge(with_literals_escaped({**earlier, **study}), expand_short_forms(_as_literal(later)))
+    keys = _interpolated_keys(study)
+    if isinstance(tracking := layers.get("tracking"), Mapping) and tracking.get("enabled") is False:
+        keys = [key for key in keys if key != "tracking"]  # its address is then not needed
     try:
         config = OmegaConf.create(defaults() | merge(defaults(), layers))
-        return study | {key: resolved(config, key) for key in _interpolated_keys(study)}
+        return study | {key: resolved(config, key) for key in keys}
     except OmegaConfBaseException as error:
         raise InputError(f"{where}: {explain(error)}") from None
 

@@ -95,7 +95,7 @@ def _parse_tuning(given: Any) -> Any:
 
 def _parse_decision(given: Any) -> Decision | None:
     match given:
-        case None:
+        case None | False:
             return None
         case "min_cost":
             return Decision("min_cost")

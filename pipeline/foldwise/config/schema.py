@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
@@ -223,7 +224,7 @@ class StudyConfig(Spec):
 
 
 def _absolute(path: object) -> Path:
-    return Path(str(path)).expanduser().absolute()
+    return Path(path if isinstance(path, os.PathLike) else str(path)).expanduser().absolute()
 
 
 def parse_config(given: Layer) -> StudyConfig:
