@@ -61,3 +61,9 @@ def test_a_model_that_always_wins_and_one_that_failed():
 
 def test_regression_has_no_costs():
     assert "costs" not in analyses_of(stored(data("x", THREE, "regression")))
+
+
+def test_crossovers_of_fractional_counts_are_exact_too():
+    counts = {"a": {"fp": 0.1, "fn": 0.7}, "b": {"fp": 0.3, "fn": 0.4}, "c": {"fp": 1.1, "fn": 0.1}}
+    found = [(corner["ratio"], corner["above"]) for corner in crossovers(counts)]
+    assert found == [(pytest.approx(2 / 3), "b"), (pytest.approx(8 / 3), "c")]

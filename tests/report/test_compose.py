@@ -308,7 +308,11 @@ def test_the_methods_paragraph_names_given_test_sets_together():
     datasets = {name: {"path": "train.csv", "test_path": f"test_{name}.csv", "target": "y"} for name in "ab"}
     datasets["c"] = {"path": "test_a.csv", "target": "y", "resampling": {"name": "holdout", "repeats": 8}}
     results = foldwise.evaluate(datasets, ["dummy"], quiet=True, workers=1, tracking={"enabled": False})
-    assert "the given test set (a and b) and 8 repeats of " in describe_methods([], results).paragraph
+    paragraph = describe_methods([], results).paragraph
+    assert (
+        "the given test set (a and b) and 8 repeats of stratified holdout of 33.3% of the rows (c)"
+        in paragraph
+    )
 
 
 def test_the_references_are_those_that_the_paragraph_cites(several):

@@ -121,21 +121,29 @@ def cost_curve(counts: ConfusionCounts, ratios: ArrayLike) -> np.ndarray:
 def crossovers(models: Mapping[str, ConfusionCounts]) -> list[Crossover]:
     """Return the corners of the lower envelope of the lines fp + ratio * fn, found in exact arithmetic."""
     corners: list[Crossover] = []
-    below = _cheapest(models, 0)
-    while rivals := [counts for counts in models.values() if counts["fn"] < models[below]["fn"]]:
-        current = models[below]
-        ratio = min(
-            Fraction(rival["fp"] - current["fp"]) / Fraction(current["fn"] - rival["fn"]) for rival in rivals
-        )
+    errors = {name: _exact_errors(counts) for name, counts in models.items()}
+    below = _cheapest(models, Fraction(0))
+    while rivals := [(fp, fn) for fp, fn in errors.values() if fn < errors[below][1]]:
+        current_fp, current_fn = errors[below]
+        ratio = min((fp - current_fp) / (current_fn - fn) for fp, fn in rivals)
         above = _cheapest(models, ratio)
         corners.append({"ratio": float(ratio), "fraction": str(ratio), "below": below, "above": above})
         below = above
     return corners
 
 
-def _cheapest(models: Mapping[str, ConfusionCounts], ratio: Fraction | float) -> str:
+def _cheapest(models: Mapping[str, ConfusionCounts], ratio: Fraction) -> str:
     """Return the cheapest model at `ratio`. A tie goes to fewer misses, which wins just above the ratio."""
-    return min(models, key=lambda name: (models[name]["fp"] + ratio * models[name]["fn"], models[name]["fn"]))
+
+    def cost(name: str) -> tuple[Fraction, Fraction]:
+        fp, fn = _exact_errors(models[name])
+        return fp + ratio * fn, fn
+
+    return min(models, key=cost)
+
+
+def _exact_errors(counts: ConfusionCounts) -> tuple[Fraction, Fraction]:
+    return Fraction(counts["fp"]), Fraction(counts["fn"])
 
 
 def _sentence(entry: CostEntry) -> str:
@@ -167,7 +175,7 @@ def _caveat(study: AnalysisInput, entry: CostEntry) -> str:
     best = argmin_model(list(costs), list(costs.values()))
     if entry["ratio"] is None or best is None or math.isclose(costs[entry["cheapest"]], costs[best]):
         return ""
-    return f" That weighs all test predictions alike, unlike the cost metric, by which {best} is best."
+    return f" That pools all test predictions, unlike the cost metric, by which {best} is best."
 
 
 def _figure(view: View, entry: CostEntry) -> list[Block]:

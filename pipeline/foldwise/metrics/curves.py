@@ -17,8 +17,7 @@ def mean_curves(batch: Batch, position: int) -> tuple[np.ndarray, np.ndarray] | 
     Each subset has its own curves, and their heights are averaged, so the areas are the mean roc_auc and
     average precision over the subsets. Subsets with one class only are left out, as they are there.
     """
-    positives, negatives = batch.positives[:, position], batch.negatives[:, position]
-    has_both_classes = (positives > 0) & (negatives > 0)
+    has_both_classes = (batch.positives[:, position] > 0) & (batch.negatives[:, position] > 0)
     defined = np.flatnonzero(has_both_classes)
     if not defined.size:
         return None
@@ -26,7 +25,8 @@ def mean_curves(batch: Batch, position: int) -> tuple[np.ndarray, np.ndarray] | 
     subset, tp, fp = (
         column[has_both_classes[counts.subset]] for column in (counts.subset, counts.tp, counts.fp)
     )
-    recall, fpr, precision = tp / positives[subset], fp / negatives[subset], tp / (tp + fp)
+    last = np.searchsorted(subset, subset, side="right") - 1  # so each curve ends at exactly 1
+    recall, fpr, precision = tp / tp[last], fp / fp[last], tp / (tp + fp)
 
     # The subsets lie side by side on one axis, two apart, so that one search serves them all.
     starts, offsets = np.searchsorted(subset, defined), 2 * defined[:, None]
