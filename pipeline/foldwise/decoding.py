@@ -17,7 +17,7 @@ def decode(data: bytes, source: str, encoding: str | None = None, strict: bool =
     and Windows-1252 that fits. If none does, `strict` refuses the file, which `source` names.
     """
     unicode = json.detect_encoding(data)  # it reads the first four bytes, and needs no JSON
-    if unicode in _MARKED or (unicode != "utf-8" and not encoding):
+    if unicode in _MARKED:
         encoding = unicode
     if encoding:
         try:
@@ -33,8 +33,9 @@ def decode(data: bytes, source: str, encoding: str | None = None, strict: bool =
 
     # An empty sample turns off the library's judgement of what looks like prose, which a table of symbols
     # and numbers fails: with it, valid UTF-8 is at times read as something else. What remains is exact.
+    candidates = [UTF_8, WINDOWS_1252] if unicode == "utf-8" else [unicode]
     match = from_bytes(
-        data, cp_isolation=[UTF_8, WINDOWS_1252], steps=1, chunk_size=0, preemptive_behaviour=False
+        data, cp_isolation=candidates, steps=1, chunk_size=0, preemptive_behaviour=False
     ).best()
     if match is not None:
         return str(match), match.encoding
