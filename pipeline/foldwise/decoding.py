@@ -33,7 +33,7 @@ def decode(data: bytes, source: str, encoding: str | None = None, strict: bool =
 
     # An empty sample turns off the library's judgement of what looks like prose, which a table of symbols
     # and numbers fails: with it, valid UTF-8 is at times read as something else. What remains is exact.
-    candidates = [UTF_8, WINDOWS_1252] if unicode == "utf-8" else [unicode]
+    candidates: list[str] = [UTF_8, WINDOWS_1252] if unicode == "utf-8" else [unicode]
     match = from_bytes(
         data, cp_isolation=candidates, steps=1, chunk_size=0, preemptive_behaviour=False
     ).best()
