@@ -47,6 +47,8 @@ class RowData:
     y: np.ndarray  # positions in the data set's classes, or float targets
     groups: np.ndarray | None = None  # an integer for each row
     time: np.ndarray | None = None  # the rank of each row's time; ties share a rank
+    fit_weight: np.ndarray | None = None  # how much each row counts in a fit
+    score_weight: np.ndarray | None = None  # how much it counts in every score, also those that tune
 
     def __len__(self) -> int:
         return len(self.y)
