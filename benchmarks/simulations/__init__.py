@@ -1,0 +1,1 @@
+"""The parts of calibration.py: what its sections share, and a module for each section."""
