@@ -1,6 +1,9 @@
+import pandas as pd
 import pytest
 
 from files_support import load_columns, names
+from foldwise.data.build import from_arrays, from_frame
+from foldwise.data.noise import with_noise_attributes
 from foldwise.errors import InputError
 
 X = [0.5, 1.5, 2.5, 3.5]
@@ -54,3 +57,41 @@ def test_a_fold_column_gives_the_splits(folds, splits):
 def test_gaps_and_unordered_times_are_refused(key, values, message):
     with pytest.raises(InputError, match=message):
         load_columns({key: "c"}, x=X, c=values)
+
+
+@pytest.mark.parametrize(
+    ("use", "fields"),
+    [(None, {"fit_weight", "score_weight"}), ("fit", {"fit_weight"}), ("score", {"score_weight"})],
+)
+def test_weights_fill_the_fields_that_weight_use_names(use, fields):
+    weights, y = [2.5, 0, 1, 40], list("abab")
+    frame = pd.DataFrame({"x": X, "w": weights})
+    for dataset in (
+        load_columns({"weight": "w", "weight_use": use}, x=X, w=weights),
+        from_frame(frame.assign(y=y), {"target": "y", "weight": "w", "weight_use": use}),
+        from_arrays("data", frame, y, weight="w", weight_use=use),
+        from_arrays("data", frame[["x"]], y, weight=weights, weight_use=use),
+    ):
+        assert names(dataset) == ["x"]
+        arrays = with_noise_attributes(dataset, 1, seed=0).row_data.arrays()
+        assert {name: list(arrays[name]) for name in arrays.keys() - {"y"}} == dict.fromkeys(fields, weights)
+
+
+@pytest.mark.parametrize(
+    ("weights", "message"),
+    [
+        ([1, -2, 1, 1], "line 3: the weight column 'w' has -2"),
+        ([1, 1, "inf", 1], "line 4: the weight column 'w' has inf"),
+        ([1, "", 1, 1], "line 3: the weight column 'w' has no value"),
+        ([1, "heavy", 1, 1], "holds the weights"),
+        ([0, 0, 0, 0], "is 0 throughout"),
+    ],
+)
+def test_impossible_weights_are_refused(weights, message):
+    with pytest.raises(InputError, match=message):
+        load_columns({"weight": "w"}, x=X, w=weights)
+
+
+def test_weight_use_needs_weights():
+    with pytest.raises(InputError, match="weight_use is fit, but there are no weights"):
+        load_columns({"weight_use": "fit"}, x=X)
