@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 
 from foldwise.data.columns.inputs import InputContext, Inputs, inputs_from_array, read_inputs
-from foldwise.data.columns.per_row import ROW_COLUMNS, GivenSplits, RowColumn, read_folds
+from foldwise.data.columns.per_row import ROW_COLUMNS, GivenSplits, RowColumn, read_folds, read_row_data
 from foldwise.data.columns.target import Target, check_target, choose_positive, read_exact_target, read_target
-from foldwise.data.dataset import Dataset, Notice, RowData, Task
+from foldwise.data.dataset import Dataset, Notice, Task
 from foldwise.data.entry import Entry, parse_entry
 from foldwise.data.readers.files import c45_test_file, load_table, resolve_path, without_compression
 from foldwise.data.stacking import stack_tables
@@ -108,17 +108,18 @@ def from_arrays(
     *,
     task: str | None = None,
     positive: object = None,
+    weight_use: str | None = None,
     limits: Limits | None = None,
     **per_row: Any,
 ) -> Dataset:
     """Build a Dataset from what scikit-learn would take. Rows are matched by position, and none is dropped.
 
-    `per_row` holds further arrays under the `field` of their `RowColumn`: `groups` and `time`. If `X` is a
+    `per_row` holds further arrays under the `argument` of their `RowColumn`, such as `groups`. If `X` is a
     DataFrame, these and `y` may also name columns of it.
     """
-    entry = parse_entry({"name": name, "task": task, "positive": positive})
+    entry = parse_entry({"name": name, "task": task, "positive": positive, "weight_use": weight_use})
     where = _where(entry)
-    check_keys(per_row, [column.field for column in ROW_COLUMNS], where)
+    check_keys(per_row, [column.argument for column in ROW_COLUMNS], where)
     if y is None:
         raise InputError(f"{where}: y is None. Give the value to predict for each row.")
     given = {"y": y} | {key: values for key, values in per_row.items() if values is not None}
@@ -128,11 +129,11 @@ def from_arrays(
     table = table_from_frame(pd.DataFrame(series), where)
     target = read_exact_target(series["y"], table, entry)
     check_target(where, target)
-    columns = {column: column.field for column in ROW_COLUMNS if column.field in series}
+    columns = {column: column.argument for column in ROW_COLUMNS if column.argument in series}
     return replace(
         _assemble(entry, target, inputs, table, columns),
         frame=X if isinstance(X, pd.DataFrame) else None,
-        about={column.key: str(series[column.field].name or column.key) for column in columns},
+        about={column.key: str(series[column.argument].name or column.key) for column in columns},
     )
 
 
@@ -146,14 +147,11 @@ def _assemble(
 ) -> Dataset:
     """Join the target and the inputs with the `per_row` columns of `table`, and choose the positive class."""
     positive, notices = choose_positive(_where(entry), target.classes, target.y[training], entry.positive)
-    row_values: dict[str, Any] = {
-        column.field: column.read(table, name, entry.options) for column, name in per_row.items()
-    }
     return Dataset(
         name=entry.name or "data",
         task=target.task,
         X=inputs.X,
-        row_data=RowData(target.y, **row_values),
+        row_data=read_row_data(table, target.y, per_row, entry),
         columns=inputs.columns,
         target=target.name,
         classes=target.classes,

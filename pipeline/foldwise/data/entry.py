@@ -23,6 +23,8 @@ from foldwise.validation import AnySpec, Integer, Spec, expects, validate
 
 FORMATS = ("csv", "excel", "parquet", "arff", "svmlight", "c45")
 WHITESPACE = "whitespace"
+# The fields of `RowData` that the weights fill, by `weight_use`.
+WEIGHT_FIELDS = {"both": ("fit_weight", "score_weight"), "score": ("score_weight",), "fit": ("fit_weight",)}
 OTHER_MARK = {".": ",", ",": "."}  # the thousands separator that goes with a decimal mark, and the reverse
 _SEPARATOR_NAMES = {
     "comma": ",",
@@ -140,6 +142,8 @@ class Entry(Spec):
     # The per-row columns. `columns.per_row.ROW_COLUMNS` says how each is read.
     group: Text = None
     time: Text = None
+    weight: Text = None
+    weight_use: Annotated[Text, one_of(WEIGHT_FIELDS)] = None  # unset means both
     numeric: Texts = ()
     categorical: Texts = ()
     drop: Texts = ()

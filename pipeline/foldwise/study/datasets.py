@@ -16,8 +16,8 @@ from foldwise.data.columns.per_row import ROW_COLUMNS
 from foldwise.data.dataset import Dataset
 from foldwise.errors import InputError
 
-_PER_ROW_KEYS = tuple(column.field for column in ROW_COLUMNS)
-_ARRAY_KEYS = (*_PER_ROW_KEYS, "task", "positive")  # the keys of an entry that mean something for (X, y)
+_PER_ROW_KEYS = tuple(column.argument for column in ROW_COLUMNS)
+_ARRAY_KEYS = (*_PER_ROW_KEYS, "weight_use", "task", "positive")  # those that mean something for (X, y)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""The columns that describe the rows and are never inputs: groups, time and fold numbers.
+"""The columns that describe the rows and are never inputs: groups, time, weights and fold numbers.
 
 `ROW_COLUMNS` lists those that go into `RowData`, for files, DataFrames and arrays alike. A new one needs a
 line there and a key in `Entry`.
@@ -7,7 +7,7 @@ line there and a key in `Entry`.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,8 +16,8 @@ from foldwise.data import cells
 from foldwise.data.columns.dates import read_dates
 from foldwise.data.columns.labels import Labels, na_values_among_numbers, read_labels
 from foldwise.data.columns.numbers import read_numbers, unparsed_error
-from foldwise.data.dataset import Notice
-from foldwise.data.entry import ReadOptions
+from foldwise.data.dataset import Notice, RowData
+from foldwise.data.entry import WEIGHT_FIELDS, Entry, ReadOptions
 from foldwise.data.table import RawTable, format_names
 from foldwise.errors import InputError
 from foldwise.formatting import count
@@ -31,9 +31,10 @@ class RowColumn:
     """A kind of column that gives each row a value in `RowData`, besides its target."""
 
     key: str  # the key of `Entry` that names the column
-    field: str  # the field of `RowData`, which is also the argument of `from_arrays`
+    argument: str  # its name in `from_arrays`
     read: Callable[[RawTable, str, ReadOptions], np.ndarray]  # takes the table and the column's name
     holds_labels: bool  # whether its values must keep their spelling: 007 is not 7
+    fields: Callable[[Entry], tuple[str, ...]]  # those of `RowData` that it fills
 
 
 def _read_groups(table: RawTable, name: str, options: ReadOptions) -> np.ndarray:
@@ -64,10 +65,47 @@ def _read_time(table: RawTable, name: str, options: ReadOptions) -> np.ndarray:
     return np.unique(values, return_inverse=True)[1]
 
 
+def _read_weights(table: RawTable, name: str, options: ReadOptions) -> np.ndarray:
+    """Return each row's weight, unscaled. Some may be zero, but not all."""
+    numbers = read_numbers(table, name, options)
+    if numbers.unparsed.any():
+        raise unparsed_error(table, name, numbers.unparsed, "the weights, as numbers")
+    weights = np.array(numbers.values, dtype=float)
+    _check_complete(table, name, np.isnan(weights), "weight")
+    if (invalid := (weights < 0) | np.isinf(weights)).any():
+        row = int(np.argmax(invalid))
+        raise InputError(
+            f"{table.locate(row)}: the weight column {name!r} has {table.cell(name, row)} "
+            f"({count(int(invalid.sum()), 'such row')} in all). Give each row a finite weight of 0 or more."
+        )
+    if not weights.any():
+        raise InputError(
+            f"{table.source}: the weight column {name!r} is 0 throughout, so no row would count. "
+            "Correct it, or leave `weight` out."
+        )
+    return weights
+
+
 ROW_COLUMNS = (
-    RowColumn("group", "groups", _read_groups, holds_labels=True),
-    RowColumn("time", "time", _read_time, holds_labels=False),
+    RowColumn("group", "groups", _read_groups, True, lambda entry: ("groups",)),
+    RowColumn("time", "time", _read_time, False, lambda entry: ("time",)),
+    RowColumn(
+        "weight", "weight", _read_weights, False, lambda entry: WEIGHT_FIELDS[entry.weight_use or "both"]
+    ),
 )
+
+
+def read_row_data(table: RawTable, y: np.ndarray, names: Mapping[RowColumn, str], entry: Entry) -> RowData:
+    """Return the targets `y` with the columns of `table` that `names` gives for each kind."""
+    if entry.weight_use and not any(column.key == "weight" for column in names):
+        raise InputError(
+            f"{table.source}: weight_use is {entry.weight_use}, but there are no weights. "
+            "Name their column with weight=COLUMN, or leave weight_use out."
+        )
+    arrays: dict[str, np.ndarray] = {}
+    for column, name in names.items():
+        arrays |= dict.fromkeys(column.fields(entry), column.read(table, name, entry.options))
+    return RowData(y, **arrays)
 
 
 def read_folds(table: RawTable, name: str, options: ReadOptions) -> tuple[GivenSplits, list[Notice]]:
