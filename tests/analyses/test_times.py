@@ -1,6 +1,8 @@
 import pytest
 
 from analysis_support import analysed, analyses_of, cell, data, failed, stored
+from foldwise.analyses.analysis import AnalysisInput
+from foldwise.analyses.times import is_faster
 from foldwise.results.merge import merge_results
 
 
@@ -46,3 +48,32 @@ def test_merged_times_are_converted_only_between_different_machines(processor, s
     )
     (entry,) = analyses_of(merge_results([here.folder, there.folder]))["time"]["entries"]
     assert [time["fit_seconds"] for time in entry["models"].values()] == pytest.approx([3, seconds])
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "faster"),
+    [
+        ([1, 1.1, 0.9, 1], [2, 2.1, 1.9, 2], True),
+        (1.0, 1.2, False),  # steady, but as close as equal models come
+        (0.0002, 0.0008, False),
+        ([0.005] * 4, [0.035, 0.005, 0.005, 0.005], False),  # one slow fit
+        ([1, 3, 1, 3], [2, 4, 1, 5], False),
+        ([1, None, None, None], [2, None, None, None], False),
+        ([1, None, None, None], [4, None, None, None], True),
+        (1.0, None, False),
+        (None, 1.0, False),
+    ],
+)
+def test_a_model_is_faster_only_beyond_the_noise(a, b, faster):
+    study = AnalysisInput(stored(data("x", {"a": cell(seconds=a), "b": cell(seconds=b)})), [])
+    assert is_faster(study, "classification", "a", "b") == faster
+    assert not is_faster(study, "classification", "b", "a")
+
+
+def test_the_sentence_names_no_fastest_or_slowest_within_the_noise():
+    cells = {"a": cell(seconds=1.1), "b": cell(seconds=1)}
+    entry, text = analysed("time", data("x", cells))
+    assert entry["as_fast"] == ["a", "b"]
+    assert text.endswith("to 1.1 s, and no model is faster than another beyond the noise.")
+    _, text = analysed("time", data("x", cells | {"c": cell(seconds=9)}))
+    assert text.endswith("(c); b is not faster than a beyond the noise.")

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from typing import TypedDict
 
 import numpy as np
+from scipy import special
 
 from foldwise.analyses.analysis import (
     Analysis,
@@ -15,11 +17,22 @@ from foldwise.analyses.analysis import (
     common_rows,
     geometric_mean,
 )
-from foldwise.document.blocks import Block, fold_if_long, magnitude_cell, number_cell, table_from_columns
+from foldwise.document.blocks import (
+    Block,
+    Cell,
+    fold_if_long,
+    magnitude_cell,
+    number_cell,
+    table_from_columns,
+)
 from foldwise.document.view import View
 from foldwise.formatting import NumberFormat, finite_or_none, format_seconds, is_finite, join_names
 
 REFERENCE_BENCHMARK = 0.003  # the reference machine is one whose benchmark takes this many seconds
+# Smaller gaps arise between equal models, from the order of the fits and the load on the machine.
+MIN_RATIO = 1.25
+MIN_GAP_SECONDS = 0.001
+SINGLE_FIT_NOISE = math.log(1.5)  # the standard deviation assumed for a log time that was measured once
 
 
 class ModelTime(TypedDict):
@@ -36,7 +49,8 @@ class TimeEntry(TypedDict):
     """The times of one task."""
 
     task: str
-    fastest: str | None
+    fastest: str | None  # the least time measured
+    as_fast: list[str]  # the models that `fastest` is not faster than beyond the noise, itself included
     shared: list[str]  # models that lack a time somewhere because their fits shared work
     models: dict[str, ModelTime]  # geometric means over the data sets in `over`
     over: list[str]
@@ -69,17 +83,45 @@ def time_entry(study: AnalysisInput, task: str) -> TimeEntry:
     mean_fit = geometric_mean(fit, rows)
     untimed = (np.isnan(fit) & (shared > 0)).any(axis=0)
     scale = REFERENCE_BENCHMARK / (_benchmark_seconds(study) or math.nan)
+    fastest = argmin_model(models, mean_fit)
+    timed = [model for model, seconds in zip(models, mean_fit, strict=True) if not math.isnan(seconds)]
+    over = [dataset for dataset, is_common in zip(datasets, rows, strict=True) if is_common]
     return {
         "task": task,
-        "fastest": argmin_model(models, mean_fit),
+        "fastest": fastest,
+        "as_fast": [model for model in timed if fastest and not _is_faster_on(study, over, fastest, model)],
         "shared": [model for model, is_untimed in zip(models, untimed, strict=True) if is_untimed],
         "models": _model_times(models, mean_fit, geometric_mean(predict, rows), scale),
-        "over": [dataset for dataset, is_common in zip(datasets, rows, strict=True) if is_common],
+        "over": over,
         "datasets": {
             dataset: _model_times(models, fit[row], predict[row], scale)
             for row, dataset in enumerate(datasets)
         },
     }
+
+
+def is_faster(study: AnalysisInput, task: str, model: str, other: str) -> bool:
+    """Return whether `model` fits faster than `other` beyond the noise. False if either lacks a time."""
+    datasets = study.datasets_by_task()[task]
+    rows = common_rows(study.measure_table(datasets, study.models_on(datasets), "fit_seconds"))
+    return _is_faster_on(study, list(itertools.compress(datasets, rows)), model, other)
+
+
+def _is_faster_on(study: AnalysisInput, datasets: list[str], model: str, other: str) -> bool:
+    """The gap must be of some size, and stand out from the scatter of the log times over the splits."""
+    if not datasets:
+        return False
+    seconds, logs, variances, counts = (
+        study.measure_table(datasets, [model, other], name)
+        for name in ("fit_seconds", "log_seconds", "log_seconds_variance", "timed_fits")
+    )
+    own, others = geometric_mean(seconds, np.ones(len(datasets), dtype=bool))
+    if not others >= max(own * MIN_RATIO, own + MIN_GAP_SECONDS):
+        return False
+    gap = math.log(10) * (logs[:, 1] - logs[:, 0]).sum()
+    variances = np.where(counts > 1, math.log(10) ** 2 * variances, SINGLE_FIT_NOISE**2) / counts
+    df = (counts - 1).sum() if (counts > 1).all() else math.inf
+    return bool(gap > special.stdtrit(df, 1 - study.results.settings.alpha / 2) * math.sqrt(variances.sum()))
 
 
 def _benchmark_seconds(study: AnalysisInput) -> float | None:
@@ -108,7 +150,14 @@ def _sentence(study: AnalysisInput, entry: TimeEntry) -> str:
     if len(known) > 1:
         fastest, slowest = min(known, key=known.__getitem__), max(known, key=known.__getitem__)
         low, high = (f"{format_seconds(known[model])} ({model})" for model in (fastest, slowest))
-        parts.append(f"a fit takes from {low} to {high}")
+        if len(entry["as_fast"]) == len(known):
+            low, high = (format_seconds(known[model]) for model in (fastest, slowest))
+            span = low if low == high else f"from {low} to {high}"
+            parts.append(f"a fit takes {span}, and no model is faster than another beyond the noise")
+        else:
+            parts.append(f"a fit takes from {low} to {high}")
+            if rivals := [model for model in entry["as_fast"] if model != fastest]:
+                parts.append(f"{fastest} is not faster than {join_names(rivals)} beyond the noise")
     if entry["shared"]:
         parts.append(f"fits of {join_names(entry['shared'])} shared work; set share=false to time them")
     return f"{study.heading('Time', entry['task'])} {'; '.join(parts)}." if parts else ""
@@ -127,6 +176,7 @@ def _table(view: View, entry: TimeEntry) -> list[Block]:
         "Fit, scaled (s)": [magnitude_cell(time["scaled_seconds"]) for time in times],
         "Times slower": [number_cell(time["times_slower"], NumberFormat(1)) for time in times],
         "Power of ten": [number_cell(time["power_of_ten"], NumberFormat(1)) for time in times],
+        "Slower beyond noise": [Cell("no" if model in entry["as_fast"] else "yes") for model in models],
     }
     over = f" (geometric mean over {len(entry['over'])} data sets)" if len(entry["over"]) > 1 else ""
     caption = f"CPU time for one split{over}, and against the fastest model."
