@@ -89,7 +89,8 @@ class AnalysisInput:
         """Return the mean of a measure over the splits that have it, or NaN.
 
         The measures are fit_seconds, log_seconds (its logarithm to base 10), predict_seconds, model_size,
-        model_bytes, and shared: the share of fits that shared work with others, and so have no time.
+        model_bytes, and shared: the share of fits that shared work with others, and so have no time. Two
+        are not means: timed_fits counts the fits with a time, and log_seconds_variance is over those.
         """
         return self._measures.get((dataset, model), {}).get(name, math.nan)
 
@@ -150,6 +151,8 @@ class AnalysisInput:
         cells = fits.groupby(_CELL, sort=False)
         means = ["fit_seconds", "log_seconds", "predict_seconds", "model_size", "model_bytes", "shared"]
         table = cells[means].mean()
+        table["log_seconds_variance"] = cells["log_seconds"].var()
+        table["timed_fits"] = cells["log_seconds"].count()
         one_unit = cells["unit"].nunique() == 1  # tuning can choose between models of different kinds
         table["unit"] = cells["unit"].first().where(one_unit, "")
         table["model_size"] = table["model_size"].where(one_unit)
