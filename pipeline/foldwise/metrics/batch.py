@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from foldwise.metrics.subsets import BootstrapSamples, Subsets, Thresholds, weighted
+from foldwise.metrics.weights import unit_of
 from foldwise.predictions import Predictions
 
 if TYPE_CHECKING:
     from foldwise.data.dataset import RowData
+
+_ROUNDING = 1e-14  # of a sum of weights, as a share of it
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +52,15 @@ class Batch:
     Every sum over rows, in a metric, a curve or a tuned threshold, is one of the methods here. So this is
     the one place that decides how much a row counts. Results have an entry for each subset, and the
     counts have shape (subsets, classes), for each class against the rest.
+
+    A row counts by its `score_weight`. Sums are in units of `weight_unit`, which cancels in any rate.
     """
 
     rows: RowData
     predictions: Predictions
     context: MetricContext
     subsets: Subsets | BootstrapSamples
-    weights: np.ndarray | None = None  # how much each row counts; None for once each
+    copies: np.ndarray | None = None  # how often each row counts, on top of its weight; None for once
     _areas: dict[int, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -64,10 +69,22 @@ class Batch:
         rows: RowData,
         predictions: Predictions,
         context: MetricContext,
-        weights: np.ndarray | None = None,
+        copies: np.ndarray | None = None,
     ) -> Batch:
         """Return a batch with all rows in one subset."""
-        return cls(rows, predictions, context, Subsets(np.zeros(len(rows), dtype=np.intp), 1), weights)
+        return cls(rows, predictions, context, Subsets(np.zeros(len(rows), dtype=np.intp), 1), copies)
+
+    @cached_property
+    def weight_unit(self) -> float:
+        """The weight that counts as one row. Times this, a count is a sum of the user's own weights."""
+        return 1.0 if self.rows.score_weight is None else unit_of(self.rows.score_weight)
+
+    @cached_property
+    def weights(self) -> np.ndarray | None:
+        """How much each row counts; None for once each."""
+        if self.rows.score_weight is None:
+            return self.copies
+        return weighted(self.rows.score_weight / self.weight_unit, self.copies)
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -97,7 +114,8 @@ class Batch:
         """Return the rows of each actual class (down) and predicted class (across), over all subsets."""
         classes = self.context.classes
         cells = self.tally(self.rows.y * classes + self.predictions.y_pred, classes**2).sum(axis=0)
-        return cells.reshape(classes, classes).astype(int if self.weights is None else float)
+        cells = cells.reshape(classes, classes)
+        return cells.astype(int) if self.weights is None else cells * self.weight_unit
 
     @cached_property
     def positives(self) -> np.ndarray:
@@ -124,15 +142,15 @@ class Batch:
 
     @cached_property
     def fn(self) -> np.ndarray:
-        return self.positives - self.tp
+        return self._remainder(self.positives, self.tp)
 
     @cached_property
     def fp(self) -> np.ndarray:
-        return self.predicted_positives - self.tp
+        return self._remainder(self.predicted_positives, self.tp)
 
     @cached_property
     def tn(self) -> np.ndarray:
-        return self.negatives - self.fp
+        return self._remainder(self.negatives, self.fp)
 
     @cached_property
     def target_variance(self) -> np.ndarray:
@@ -148,7 +166,12 @@ class Batch:
                 self._areas[position] = self.subsets.curve_areas(score, is_positive, self.weights)
         roc, precision = np.stack([self._areas[position] for position in classes], axis=-1)
         positives, negatives = self.positives[:, classes], self.negatives[:, classes]
-        return ratio(roc, positives * negatives), ratio(precision, np.where(negatives > 0, positives, 0))
+        return share(roc, positives * negatives), share(precision, np.where(negatives > 0, positives, 0))
+
+    def _remainder(self, whole: np.ndarray, part: np.ndarray) -> np.ndarray:
+        """Return `whole - part`, and exactly zero where two sums of weights differ only by rounding."""
+        rest = whole - part
+        return rest if self.weights is None else np.where(rest > _ROUNDING * self.sizes[:, None], rest, 0.0)
 
 
 def complement_counts(counts: np.ndarray) -> np.ndarray:
@@ -159,3 +182,8 @@ def complement_counts(counts: np.ndarray) -> np.ndarray:
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     """Return `top / bottom`, and NaN where `bottom` is not positive."""
     return top / np.where(bottom > 0, bottom, np.nan)
+
+
+def share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """Return the `ratio` of a part to its whole, which the rounding of weights must not take past 0 or 1."""
+    return np.clip(ratio(part, whole), 0, 1)

@@ -23,6 +23,7 @@ _KEYS = ("_target_", "name", "description", "params", *_FACTS)
 # scikit-learn's conventions: its names tell a metric's direction, and its parameters tell the input.
 _DIRECTIONS = {"score": True, "error": False, "loss": False, "deviance": False}
 _INPUTS = {"y_score": "score", "pred_decision": "score", "y_proba": "proba", "y_prob": "proba"}
+_WEIGHTS = "sample_weight"
 _TASKS = {"sklearn.metrics._classification": "classification", "sklearn.metrics._regression": "regression"}
 
 
@@ -34,14 +35,22 @@ class _UserFormula:
     params: Mapping[str, Any]
     needs: str
     takes_positive: bool
+    takes_weights: bool
 
     def __call__(self, batch: Batch) -> np.ndarray:
-        assert batch.weights is None, "the function is called with rows, and is given no weights"
+        assert batch.copies is None, "the function is called with whole rows"
+        weights = batch.rows.score_weight
         y_true, given, params = self._arguments(batch)
         values, problem = np.full(batch.subsets.count, np.nan), ""
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # one for each split would flood the terminal
             for subset, rows in enumerate(batch.subsets.rows()):
+                if not batch.sizes[subset]:
+                    continue
+                if weights is not None and self.takes_weights:
+                    params[_WEIGHTS] = weights[rows]
+                elif weights is not None:  # those that are not zero are equal
+                    rows = rows[weights[rows] > 0]
                 try:
                     values[subset] = float(self.function(y_true[rows], given[rows], **params))
                 except Exception as error:
@@ -101,11 +110,13 @@ def load_extra_metric(
     stated = {key: getattr(function, key) for key in _FACTS if hasattr(function, key)}
     facts = _check_facts(_conventions(function, own_name, parameters) | stated | entry, source, where)
     params = _check_params(function, entry.get("params") or {}, where)
+    takes_weights = _WEIGHTS in parameters  # not **kwargs, which could swallow them
     return Metric(
         name,
         description=str(entry.get("description") or (inspect.getdoc(function) or source).partition("\n")[0]),
         source=source + ("(" + ", ".join(f"{k}={v!r}" for k, v in params.items()) + ")" if params else ""),
-        formula=_UserFormula(function, params, facts["needs"], "pos_label" in parameters),
+        formula=_UserFormula(function, params, facts["needs"], "pos_label" in parameters, takes_weights),
+        takes_weights=takes_weights,
         **facts,
     )
 

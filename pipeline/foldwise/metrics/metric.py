@@ -9,7 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from foldwise.metrics.batch import Batch, MetricContext, complement_counts, ratio
+from foldwise.metrics.batch import Batch, MetricContext, complement_counts, share
+from foldwise.metrics.weights import are_equal
 from foldwise.predictions import Predictions
 from foldwise.stats.ranks import as_gains, average_ranks
 
@@ -43,7 +44,10 @@ class Trials:
         return complement_counts(counts) if self.among.endswith("negatives") else counts
 
     def count(self, batch: Batch, classes: list[int]) -> np.ndarray:
-        """Return the number of successes for each of `classes` against the rest."""
+        """Return the number of successes, or their total weight, for each of `classes` against the rest."""
+        return self._successes(batch, classes) * batch.weight_unit
+
+    def _successes(self, batch: Batch, classes: list[int]) -> np.ndarray:
         correct, wrong = {
             "positives": ("tp", "fn"),
             "negatives": ("tn", "fp"),
@@ -54,7 +58,7 @@ class Trials:
 
     def rate(self, batch: Batch, classes: list[int]) -> np.ndarray:
         """Return the share of successes for each of `classes` against the rest."""
-        return ratio(self.count(batch, classes), getattr(batch, self.among)[:, classes])
+        return share(self._successes(batch, classes), getattr(batch, self.among)[:, classes])
 
     def successes(self, y_true: np.ndarray, y_pred: np.ndarray, positive: int | None) -> np.ndarray:
         """Return whether each of the `paired` trials is a success. One class's trials need two classes."""
@@ -119,6 +123,7 @@ class Metric:
     is_roc_area: bool = False  # so DeLong's variance is its own
     pooled_with: Metric | None = None  # it is pooled over the splits whenever that one is
     uses_costs: bool = False
+    takes_weights: bool = True  # if not, it is undefined where rows have unequal weights
     narrowed_bounds: Callable[[MetricContext], tuple[float, float] | None] | None = None  # on one data set
     is_time: bool = False  # so a fit that shared its work has none
     comparable: bool = True  # False if each model has its own unit
@@ -190,6 +195,11 @@ class Metric:
             return "the model gives no probabilities"
         if self.uses_costs and batch.context.costs is None:
             return "no costs are given for this data set"
+        if not self.takes_weights and not are_equal(batch.rows.score_weight):
+            return (
+                f"the rows have weights, and {self.name} takes none; give its function a parameter "
+                "`sample_weight`, or set weight_use=fit to score without weights"
+            )
         return ""
 
     def _compute(self, batch: Batch) -> np.ndarray:

@@ -59,6 +59,8 @@ class Subsets:
     def thresholds(self, score: np.ndarray, is_positive: np.ndarray, weights: Weights) -> Thresholds:
         """Return the counts at each threshold, from which every curve and every tuned threshold follows."""
         order = np.argsort(-score)
+        if weights is not None and weights.any():  # a row that does not count sets no threshold
+            order = order[weights[order] > 0]
         narrow = self.subset.astype(np.min_scalar_type(self.count))  # short integers get a radix sort
         order = order[np.argsort(narrow[order], kind="stable")]
         score, subset, is_positive = score[order], self.subset[order], is_positive[order]
@@ -108,11 +110,15 @@ class BootstrapSamples:
         return self.copies @ Subsets(self.unit, self.copies.shape[1]).tally(codes, size, weights)
 
     def variance(self, values: np.ndarray, weights: Weights) -> np.ndarray:
-        centred, sizes = values - values.mean(), self.total(weights)
+        centred, sizes = values - np.average(values, weights=weights), self.total(weights)
         mean, mean_square = (self.total(weighted(power, weights)) / sizes for power in (centred, centred**2))
         return np.where(mean_square - mean**2 > 1e-12 * mean_square, mean_square - mean**2, 0.0)
 
     def curve_areas(self, score: np.ndarray, is_positive: np.ndarray, weights: Weights) -> np.ndarray:
+        if weights is not None and not weights.all():
+            counted = weights > 0
+            samples = BootstrapSamples(self.copies, self.unit[counted])
+            return samples.curve_areas(score[counted], is_positive[counted], weights[counted])
         if np.count_nonzero(is_positive) <= MAX_POSITIVES_FOR_EXACT_AREAS or is_positive.all():
             return self._exact_areas(score, is_positive, weights)
         areas, influences = curve_influences(score, is_positive, weights)

@@ -38,15 +38,16 @@ class Replicates:
         """Return the estimates, given the out-of-bag `scores`. Only a mean loss has a .632+ form."""
         if metric.loss:
             return self._estimate_loss(metric, metric.loss)
+        counted = self.test.sizes > 0
         if metric.needs == "prediction" and not metric.source:
             oob = float(metric.score(self._by_row)[0])
-        else:  # scores of different fits cannot be ranked together, and a user's function takes no weights
-            oob = mean_score(metric, scores)
+        else:  # scores of different fits cannot be ranked together, and a user's function takes whole rows
+            oob = mean_score(metric, scores[counted])
         apparent = float(metric.score(self.apparent)[0]) if self.apparent else np.nan
         train = metric.score(self.train) if self.train else np.nan
         return BootstrapEstimates(
             b632=OUT_OF_BAG_WEIGHT * oob + IN_BAG_WEIGHT * apparent,
-            per_replicate=mean_score(metric, OUT_OF_BAG_WEIGHT * scores + IN_BAG_WEIGHT * train),
+            per_replicate=mean_score(metric, (OUT_OF_BAG_WEIGHT * scores + IN_BAG_WEIGHT * train)[counted]),
             oob=oob,
             apparent=apparent,
         )
@@ -54,14 +55,15 @@ class Replicates:
     @cached_property
     def _by_row(self) -> Batch:
         """The out-of-bag predictions, weighted so that each row counts once in all."""
-        weights = 1 / np.bincount(self.row)[self.row]
-        return Batch.whole(self.test.rows, self.test.predictions, self.test.context, weights)
+        copies = 1 / np.bincount(self.row)[self.row]
+        return Batch.whole(self.test.rows, self.test.predictions, self.test.context, copies)
 
     def _estimate_loss(self, metric: Metric, loss: Loss) -> BootstrapEstimates:
         """Form the estimates on the mean loss, and only then turn them into RMSE, accuracy and so on."""
 
         def mean_loss(batch: Batch | None) -> float:
-            return float(loss.mean(batch).mean()) if batch else np.nan
+            with np.errstate(invalid="ignore"):
+                return mean_score(metric, loss.mean(batch)[batch.sizes > 0]) if batch else np.nan
 
         oob, apparent = mean_loss(self._by_row), mean_loss(self.apparent)
         chance = loss.no_information(self.apparent) if self.apparent else np.nan
