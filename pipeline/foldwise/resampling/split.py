@@ -12,7 +12,7 @@ import numpy as np
 
 from foldwise.data.dataset import RowData
 
-Role = Literal["outer", "inner", "all"]
+Role = Literal["outer", "inner", "all", "variance"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +20,11 @@ class Split:
     """Row numbers for one fit.
 
     `role` is "outer" for a split that is scored, "inner" for one that tunes within a training set, and
-    "all" for a fit on every row: for the bootstrap's apparent error, or for a saved model. `given_train` is
-    None when the training rows are all other rows in order, so leave-one-out needs linear memory. Under
-    the bootstrap it has copies.
+    "all" for a fit on every row: for the bootstrap's apparent error, or for a saved model. A split of
+    role "variance" serves only its scheme's standard errors, and enters no score, prediction or time.
+
+    `given_train` is None when the training rows are all other rows in order, so leave-one-out needs linear
+    memory. Under the bootstrap it has copies.
     """
 
     rows: int
@@ -47,6 +49,21 @@ class Split:
         in_train = np.ones(self.rows, dtype=bool)
         in_train[self.test] = False
         return np.flatnonzero(in_train)
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether its test rows count in a score: of the summary, or of a candidate in tuning."""
+        return self.role in ("outer", "inner")
+
+    def in_time_order(self, time: np.ndarray | None) -> Split:
+        """Return it with both sides sorted by the rows' `time`, since an estimator may rely on that order."""
+        if time is None:
+            return self
+        before = self.train, self.test
+        train, test = (rows[np.argsort(time[rows], kind="stable")] for rows in before)
+        return replace(
+            self, test=test, given_train=self.given_train if np.array_equal(train, before[0]) else train
+        )
 
     @property
     def train_size(self) -> int:

@@ -46,6 +46,15 @@ class SplitTest(StatisticalTest):
         spread = corrected_t(scores[..., dependence.distinct], dependence.test_train_ratio)
         return Estimate(mean, spread.se, spread.df)
 
+    def from_variance_splits(
+        self, scores: np.ndarray, repeat: np.ndarray, groups: int | None
+    ) -> tuple[np.ndarray, float]:
+        """Return standard errors and their degrees of freedom, for a scheme with splits of role "variance".
+
+        `scores` and `repeat` are of those splits. `groups` is the number of groups, if any are declared.
+        """
+        raise NotImplementedError
+
     def p_values(self, differences: np.ndarray, estimate: Estimate) -> np.ndarray:
         """Return the two-sided p-value of each row of `differences`, whose `estimate` is given."""
         return estimate.p
