@@ -74,9 +74,9 @@ def _resample(scores: MetricScores) -> tuple[np.ndarray, np.ndarray] | None:
         if scores.how == POOLED:
             return None
         return resample_folds(scores.by_split, design.repeat, REPLICATES, scores.seed)
-    sizes = [len(split.test) for split in design.outer]
+    sizes = np.bincount(design.test.split, design.counted)[design.counted_splits]
     # A row of a small fold weighs more in the mean over folds, and so in the choice, than in a draw of rows.
-    uneven = scores.how == MEAN and max(sizes) > UNEVEN_FOLDS * min(sizes)
+    uneven = scores.how == MEAN and len(sizes) > 0 and sizes.max() > UNEVEN_FOLDS * sizes.min()
     if uneven and (by_folds := resample_folds(scores.by_split, design.repeat, REPLICATES, scores.seed)):
         return by_folds
     if design.units < 2:

@@ -15,6 +15,7 @@ from foldwise.scoring.design import Design
 
 MEAN, POOLED = "mean", "pooled"
 NO_PLUS_FORM = "has no .632+ form, as it is not a mean loss over rows"
+_NO_WEIGHT = "every test row has the weight 0"
 _POOLED_RANKING = (
     "pooled over leave-one-out fits, which biases it downwards (a model that learns only the class shares "
     "scores a roc_auc of 0); prefer stratified folds"
@@ -54,14 +55,14 @@ def aggregate(models: Sequence[SplitScores], design: Design) -> list[Score]:
     It is the mean over the splits where that is defined. If it is not for one model, all are pooled, so
     that their values stay comparable.
     """
-    pool = any(map(_needs_pooling, models))
+    pool = any(_needs_pooling(scores, design) for scores in models)
     return [_with_pooled(_choose(scores, pool, design), scores, design) for scores in models]
 
 
-def _needs_pooling(scores: SplitScores) -> bool:
+def _needs_pooling(scores: SplitScores, design: Design) -> bool:
     if scores.metric.needs != "prediction" or scores.problem:
         return False
-    return scores.pooled_with_undefined or bool(np.isnan(scores.splits).any())
+    return scores.pooled_with_undefined or bool(np.isnan(scores.splits[design.counted_splits]).any())
 
 
 def _choose(scores: SplitScores, pool: bool, design: Design) -> Score:
@@ -71,15 +72,16 @@ def _choose(scores: SplitScores, pool: bool, design: Design) -> Score:
     if scores.estimates:
         return _bootstrap(scores, design)
     if design.leaves_one_out:
-        return _pooled(scores, _POOLED_RANKING if metric.needs == "score" else "")
+        return _pooled(scores, design, _POOLED_RANKING if metric.needs == "score" else "")
     if metric.is_count:
         note = "a count has no bootstrap estimate: this is the mean over the replicates' out-of-bag rows"
-        return _pooled(scores, note if design.traits.with_replacement else "")
+        return _pooled(scores, design, note if design.traits.with_replacement else "")
     if scores.problem:
         return Score(how=MEAN)
     if pool and len(design.outer) > 1:
         cause = _when_undefined(scores, design)
-        return _pooled(scores, f"pooled, because a split leaves it undefined for at least one model: {cause}")
+        note = f"pooled, because a split leaves it undefined for at least one model: {cause}"
+        return _pooled(scores, design, note)
     return _mean(scores, design)
 
 
@@ -87,19 +89,28 @@ def _with_pooled(score: Score, scores: SplitScores, design: Design) -> Score:
     """Add the pooled figure, and the reason if there is no value."""
     if math.isnan(score.value):
         score = Score(how=score.how, reason=scores.problem or f"undefined: {_when_undefined(scores, design)}")
-    return replace(score, pooled=mean_score(scores.metric, scores.repeats))
+    return replace(score, pooled=_pooled_value(scores, design))
 
 
 def _mean(scores: SplitScores, design: Design) -> Score:
-    splits, note = len(scores.splits), ""
-    if undefined := int(np.isnan(scores.splits).sum()):
-        note = f"undefined on {undefined:,} of {splits:,} splits: {_when_undefined(scores, design)}"
-    value = mean_score(scores.metric, scores.splits)
-    return Score(value, _sd(scores.splits), how=MEAN, splits=splits - undefined, reason=note)
+    values = scores.splits if scores.metric.needs == "fit" else scores.splits[design.counted_splits]
+    splits, notes = len(scores.splits), []
+    if undefined := int(np.isnan(values).sum()):
+        notes.append(f"undefined on {undefined:,} of {splits:,} splits: {_when_undefined(scores, design)}")
+    if len(values) < splits:
+        notes.append(f"undefined on {splits - len(values):,} of {splits:,} splits: {_NO_WEIGHT}")
+    value = mean_score(scores.metric, values)
+    return Score(value, _sd(values), how=MEAN, splits=len(values) - undefined, reason="; ".join(notes))
 
 
-def _pooled(scores: SplitScores, note: str) -> Score:
-    value = mean_score(scores.metric, scores.repeats)
+def _pooled_value(scores: SplitScores, design: Design) -> float:
+    if scores.metric.needs == "fit":
+        return math.nan
+    return mean_score(scores.metric, scores.repeats[design.counted_repeats])
+
+
+def _pooled(scores: SplitScores, design: Design, note: str = "") -> Score:
+    value = _pooled_value(scores, design)
     return Score(value, _sd(scores.repeats), how=POOLED, splits=len(scores.splits), reason=note)
 
 
@@ -120,6 +131,8 @@ def _sd(scores: np.ndarray) -> float:
 
 
 def _when_undefined(scores: SplitScores, design: Design) -> str:
+    if not design.counted_splits.any():
+        return _NO_WEIGHT
     context, label = design.context, scores.label
     if label is None and context.positive is not None:
         label = context.class_names[context.positive]

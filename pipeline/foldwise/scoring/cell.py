@@ -118,8 +118,8 @@ class CellScorer:
         estimates = None
         if self._design.traits.with_replacement and not metric.is_count:
             estimates = BootstrapEstimates() if problem else self._replicates.estimate(metric, splits)
-        other = metric.pooled_with
-        other_undefined = other is not None and bool(np.isnan(other.score(self._by_split)).any())
+        other, counted = metric.pooled_with, self._design.counted_splits
+        other_undefined = other is not None and bool(np.isnan(other.score(self._by_split)[counted]).any())
         return SplitScores(metric, splits, repeats, estimates, problem, label, other_undefined)
 
     def _measure(self, metric: Metric) -> SplitScores:

@@ -21,6 +21,13 @@ CHUNK_SIZE = 2_000_000  # numbers held at once when all pairs of many models are
 NO_TEST = StatisticalTest("none", "", "")
 
 
+class SplitWeights(NamedTuple):
+    """What unequal weights of the rows mean for the scores of the splits."""
+
+    means: np.ndarray  # the mean weight of each split's test rows
+    df: float
+
+
 @dataclass(frozen=True, eq=False)
 class MetricScores:
     """One metric for one or more models on one data set."""
@@ -44,6 +51,14 @@ class MetricScores:
     def varies_over_splits(self) -> bool:
         """Whether uncertainty shows between splits. If not, it must come from the test rows."""
         return len(self.design.outer) > 1 and self.how != POOLED
+
+    @property
+    def split_weights(self) -> SplitWeights | None:
+        """What `estimate_over_splits` must allow for. Times and counts are not weighted means."""
+        is_mean = self.metric.needs != "fit" and not self.metric.is_count
+        if not (is_mean and self.design.has_unequal_weights):
+            return None
+        return SplitWeights(self.design.split_weights, self.design.weighted_df)
 
     def for_each_model(self, compute: Callable[[Predictions], np.ndarray], filler: float) -> np.ndarray:
         """Return `compute` of each model's predictions, as rows. One model's are read at a time."""
@@ -101,7 +116,7 @@ class PairTests:
         unknown = np.full(len(diff), np.nan)
         return cls(NO_TEST, diff, unknown, Estimate(diff, unknown))
 
-    def within_range(self, span: float, units: int) -> PairTests:
+    def within_range(self, span: float, units: float) -> PairTests:
         """Adjust for a metric whose range is `span` wide, measured on so many independent units.
 
         A difference that happens not to vary would have p = 0. It gets the standard error that it would
@@ -115,8 +130,38 @@ class PairTests:
         return replace(self, estimate=estimate, p=p, max_diff=min(self.max_diff, span))
 
 
+def estimate_over_splits(
+    test: SplitTest, scores: np.ndarray, dependence: SplitDependence, weights: SplitWeights | None = None
+) -> Estimate:
+    """Return the mean of `scores`, whose last axis has the splits, with its standard error.
+
+    In a mean over splits a heavy row counts only against the rows of its own split, which biases the mean
+    and hides some of the row's influence. So with `weights` the error is at least that of the weighted mean
+    over splits, and the gap between the two means is added to it.
+    """
+    estimate = test.estimate(scores, dependence)
+    if weights is None:
+        return estimate
+    weighted = test.estimate(_linearised(scores, weights.means), dependence)
+    se = np.hypot(np.maximum(estimate.se, weighted.se), differences(weighted.value, estimate.value))
+    return Estimate(estimate.value, se, np.minimum(estimate.df, weights.df))
+
+
+def _linearised(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return scores whose plain mean and variance are those of the weighted mean of `scores`."""
+    defined = ~np.isnan(scores)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        shares = defined * weights / (defined * weights).sum(axis=-1, keepdims=True)
+        mean = np.where(defined, shares * scores, 0.0).sum(axis=-1, keepdims=True)
+        return mean + shares * defined.sum(axis=-1, keepdims=True) * (scores - mean)
+
+
 def compare_over_splits(
-    test: SplitTest, scores: np.ndarray, dependence: SplitDependence, pairs: Pairs
+    test: SplitTest,
+    scores: np.ndarray,
+    dependence: SplitDependence,
+    pairs: Pairs,
+    weights: SplitWeights | None = None,
 ) -> PairTests:
     """Test all `pairs` by their `scores`, models by splits. A model without a score is NaN throughout."""
     if not test.applies(scores[~np.isnan(scores).all(axis=1)], dependence):
@@ -124,10 +169,13 @@ def compare_over_splits(
     tied = pairs.differences(test.estimate(scores, dependence).value) == 0
     chunks, start = [], 0
     for chunk in pairs.differences_in_chunks(scores):
-        estimate = test.estimate(chunk, dependence)
+        estimate = estimate_over_splits(test, chunk, dependence, weights)
         estimate = replace(estimate, value=np.where(tied[start : start + len(chunk)], 0.0, estimate.value))
         df = np.broadcast_to(estimate.df, len(chunk))
-        chunks.append([estimate.value, estimate.se, df, test.p_values(chunk, estimate)])
+        p = test.p_values(chunk, estimate)
+        if weights is not None:  # for a test that does not go by the standard error
+            p = np.maximum(p, test.p_values(_linearised(chunk, weights.means), estimate))
+        chunks.append([estimate.value, estimate.se, df, p])
         start += len(chunk)
     diff, se, df, p = np.concatenate(chunks, axis=1)
     return PairTests(test, diff, p, Estimate(diff, se, df))

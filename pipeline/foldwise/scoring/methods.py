@@ -5,11 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from foldwise.references import DELONG_1988, DIETTERICH_1998
 from foldwise.resampling.schemes import split_tests
 from foldwise.resampling.schemes.bootstrap import uses_training_error
 from foldwise.resampling.split_tests import StatisticalTest
+from foldwise.scoring.design import Design
 from foldwise.scoring.inference import (
     CHUNK_SIZE,
     Interval,
@@ -17,6 +19,7 @@ from foldwise.scoring.inference import (
     Pairs,
     PairTests,
     compare_over_splits,
+    estimate_over_splits,
 )
 from foldwise.scoring.row_bootstrap import row_bootstrap
 from foldwise.stats.curves import delong
@@ -26,6 +29,7 @@ from foldwise.stats.student import Estimate
 
 NO_SPREAD = "the score does not vary, so its uncertainty cannot be measured"
 TOO_FEW = "too few splits or rows define the score"
+MAX_LOG_SHIFT = 50.0  # keeps the exponential finite
 
 
 class Method:
@@ -57,12 +61,15 @@ class Method:
         if scores.metric.proportion:
             rows = _rows_behind(scores, model)
             if se == 0:  # nothing then shows that the rows of a group are more than copies
-                rows = min(rows, scores.design.units)
+                rows = min(rows, scores.design.effective_units)
             wilson_low, wilson_high = wilson(value, rows, alpha)
             low, high = min(low, wilson_low), max(high, wilson_high)
         elif se == 0:
             return Interval(margin=0.0, reason=NO_SPREAD)
         floor, ceiling = scores.metric.bounds_in(scores.design.context)
+        if scores.design.has_unequal_weights and scores.metric.needs != "fit" and floor < value < ceiling:
+            skewed_low, skewed_high = _skewed_interval(value, margin, floor, ceiling)
+            low, high = min(low, skewed_low), max(high, skewed_high)
         return Interval(min(value, max(low, floor)), max(value, min(high, ceiling)), margin)
 
 
@@ -75,7 +82,9 @@ class OverSplits(Method):
     def estimate(self, scores: MetricScores, model: int) -> Estimate:
         design = scores.design
         assert design.traits.test is not None
-        estimate = design.traits.test.estimate(scores.by_split[model], design.dependence)
+        estimate = estimate_over_splits(
+            design.traits.test, scores.by_split[model], design.dependence, scores.split_weights
+        )
         estimate = replace(estimate, value=np.array(scores.values[model]))
         if self._hides_sampling_of_rows(scores):
             return estimate.widened_by(PairedBootstrap().estimate(scores, model))
@@ -85,7 +94,9 @@ class OverSplits(Method):
         design = scores.design
         assert design.traits.test is not None
         by_split = np.where(np.isnan(scores.values)[:, None], np.nan, scores.by_split)
-        tests = compare_over_splits(design.traits.test, by_split, design.dependence, pairs)
+        tests = compare_over_splits(
+            design.traits.test, by_split, design.dependence, pairs, scores.split_weights
+        )
         if self._hides_sampling_of_rows(scores):
             over_rows = PairedBootstrap().compare(scores, pairs)
             return PairTests.of(tests.test, tests.estimate.widened_by(over_rows.estimate))
@@ -109,7 +120,7 @@ class PairedBootstrap(Method):
         bootstrap = row_bootstrap(scores.design, scores.seed)
         se = bootstrap.standard_error(bootstrap.scores(scores.metric, scores.predictions_of(model)))
         widening = scores.design.variance_inflation**0.5
-        return Estimate(np.array(scores.values[model]), se * widening, bootstrap.df)
+        return scores.design.weigh(Estimate(np.array(scores.values[model]), se * widening, bootstrap.df))
 
     def compare(self, scores: MetricScores, pairs: Pairs) -> PairTests:
         """p comes from the standard error, because a share of replicates is never small enough for Holm."""
@@ -118,7 +129,7 @@ class PairedBootstrap(Method):
         se = np.concatenate(list(map(bootstrap.standard_error, pairs.differences_in_chunks(replicates))))
         widening = scores.design.variance_inflation**0.5
         estimate = Estimate(pairs.differences(scores.values), se * widening, bootstrap.df)
-        return PairTests.of(PairedBootstrap.test, estimate)
+        return PairTests.of(PairedBootstrap.test, scores.design.weigh(estimate))
 
 
 class Binomial(PairedBootstrap):
@@ -145,9 +156,9 @@ class Binomial(PairedBootstrap):
         trials, design = scores.metric.trials, scores.design
         if trials is None or not trials.paired:
             return super().compare(scores, pairs)
-        y_true, positive = design.test.data.y, design.context.positive
+        y_true, positive = design.test.data.y[design.counted], design.context.positive
         successes = scores.for_each_model(
-            lambda found: trials.successes(y_true, found.y_pred, positive), False
+            lambda found: trials.successes(y_true, found.y_pred[design.counted], positive), False
         )
         models, rows = successes.shape
         both = np.zeros((models, models))
@@ -156,7 +167,7 @@ class Binomial(PairedBootstrap):
         a, b = pairs
         only_a, only_b = both[a, a] - both[a, b], both[b, b] - both[a, b]
         diff, shares = pairs.differences(scores.values), paired_shares(only_a, only_b, rows)
-        span = float(rows) if scores.metric.is_count else 1.0
+        span = rows * _weight_of_a_row(design) if scores.metric.is_count else 1.0
         p = np.where(np.isnan(diff), np.nan, mcnemar(only_a, only_b))
         estimate = Estimate(shares.value * span, shares.se * span)
         return PairTests(self.test, diff, p, estimate, min_p=2.0 ** (1 - rows), max_diff=span)
@@ -171,17 +182,18 @@ class DeLong(Method):
         design = scores.design
         if not scores.metric.is_roc_area or design.context.positive is None:
             return False
-        return design.has_independent_rows and bool(np.bincount(design.test.data.y, minlength=2).min() >= 2)
+        return design.has_independent_rows and bool(design.class_sample_sizes.min() >= 2)
 
     def estimate(self, scores: MetricScores, model: int) -> Estimate:
-        positive, y_score = scores.design.context.positive, np.asarray(scores.predictions_of(model).y_score)
-        _, variance = delong(scores.design.test.data.y == positive, y_score[:, positive][None])
+        positive, rows = scores.design.context.positive, scores.design.counted
+        y_score = np.asarray(scores.predictions_of(model).y_score)[rows, positive]
+        _, variance = delong(scores.design.test.data.y[rows] == positive, y_score[None])
         return Estimate(np.array(scores.values[model]), np.sqrt(variance[0, 0]))
 
     def compare(self, scores: MetricScores, pairs: Pairs) -> PairTests:
-        positive = scores.design.context.positive
-        y_scores = scores.for_each_model(lambda found: np.asarray(found.y_score)[:, positive].copy(), 0.0)
-        _, covariance = delong(scores.design.test.data.y == positive, y_scores)
+        positive, rows = scores.design.context.positive, scores.design.counted
+        y_scores = scores.for_each_model(lambda found: np.asarray(found.y_score)[rows, positive], 0.0)
+        _, covariance = delong(scores.design.test.data.y[rows] == positive, y_scores)
         a, b = pairs
         variance = differences(covariance[a, a] + covariance[b, b], 2 * covariance[a, b])
         estimate = Estimate(pairs.differences(scores.values), np.sqrt(np.maximum(variance, 0.0)))
@@ -214,6 +226,7 @@ class UnpairedBootstrap(Method):
         assert scores.stored_errors is not None
         errors, df = scores.stored_errors(), row_bootstrap(scores.design, scores.seed).df
         se = np.hypot(errors[pairs.a], errors[pairs.b])
+        # The stored errors were read back from the intervals, so they already allow for any weights.
         return PairTests.of(self.test, Estimate(pairs.differences(scores.values), se, df))
 
 
@@ -269,7 +282,25 @@ def compare_pairs(scores: MetricScores, pairs: Pairs) -> PairTests:
     """Test the difference of each pair. `why_no_standard_error` must have found nothing."""
     tests = method_for(scores).compare(scores, pairs)
     low, high = scores.metric.bounds_in(scores.design.context)
-    return tests.within_range(high - low, scores.design.units) if 0 < high - low < np.inf else tests
+    return tests.within_range(high - low, scores.design.effective_units) if 0 < high - low < np.inf else tests
+
+
+def _skewed_interval(value: float, margin: float, floor: float, ceiling: float) -> tuple[float, float]:
+    """Return the interval on the log scale, or between two bounds the logit scale, by the delta method.
+
+    A sample that lacks the few heavy rows with large errors has both too good a score and too small a
+    standard error. This reaches further on the side away from the bound, up to twice the margin.
+    """
+    below, above = value - floor, ceiling - value
+    shift = np.array([-1, 1]) * min(margin * (1 / below + 1 / above), MAX_LOG_SHIFT)
+    if np.isfinite(below + above):
+        ends = floor + (below + above) * special.expit(np.log(below / above) + shift)
+    elif np.isfinite(below):
+        ends = floor + below * np.exp(shift)
+    else:
+        ends = ceiling - above * np.exp(-shift) if np.isfinite(above) else np.full(2, value)
+    low, high = np.clip(ends, value - 2 * margin, value + 2 * margin).tolist()
+    return low, high
 
 
 def _rows_behind(scores: MetricScores, model: int) -> float:
@@ -277,8 +308,12 @@ def _rows_behind(scores: MetricScores, model: int) -> float:
     design, metric = scores.design, scores.metric
     if metric.support is None:
         return design.sample_size
-    batch = design.batch(scores.predictions_of(model))
-    predicted_positives = batch.predicted_positives[0] * design.sample_size / batch.sizes[0]
     classes = design.context.reported if metric.of_classes else design.context.averaged
-    rows = metric.support(design.class_sample_sizes, predicted_positives)[classes]
-    return min(design.sample_size, len(rows) ** 2 / (1 / np.maximum(rows, 1)).sum())
+    rows = design.support_sizes(metric.support, scores.predictions_of(model))[classes]
+    return min(len(design.tested_rows), len(rows) ** 2 / (1 / np.maximum(rows, 1)).sum())
+
+
+def _weight_of_a_row(design: Design) -> float:
+    """Return what a test row adds to a count, where all that count have the same weight."""
+    weights = design.test.data.score_weight
+    return 1.0 if weights is None else float(weights.max())

@@ -46,8 +46,8 @@ class RowBootstrap:
         scores = metric.score(batch)
         if not metric.is_count:
             return scores
-        sizes, rows_per_repeat = batch.subsets.total(None), len(self.unit) / self.design.repeats
-        return scores * rows_per_repeat / np.where(sizes > 0, sizes, np.nan)
+        whole = len(self.unit) if batch.weights is None else batch.weights.sum()
+        return scores * (whole / self.design.repeats) / np.where(batch.sizes > 0, batch.sizes, np.nan)
 
     def standard_error(self, scores: np.ndarray) -> np.ndarray:
         """Return it over the last axis; NaN when the score is undefined on half of the samples or more."""
@@ -69,7 +69,9 @@ class RowBootstrap:
 def row_bootstrap(design: Design, seed: int) -> RowBootstrap:
     """Return the samples for `design`. The latest are kept, so go through the data sets one by one."""
     groups = design.test.data.groups
-    _, unit = np.unique(design.test.row if groups is None else groups, return_inverse=True)
+    name = design.test.row if groups is None else groups
+    # A row of weight zero adds nothing wherever it is put, and must not be a unit of its own.
+    _, unit = np.unique(np.where(design.counted, name, name[design.counted.argmax()]), return_inverse=True)
     units = int(unit.max()) + 1
     if units > MAX_UNITS:
         unit, units = np.random.default_rng([seed, 1]).permutation(units)[unit] % MAX_UNITS, MAX_UNITS

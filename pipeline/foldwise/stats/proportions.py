@@ -28,7 +28,7 @@ def mcnemar(only_a: np.ndarray, only_b: np.ndarray) -> np.ndarray:
     return np.where(fewer == more, 1.0, np.minimum(1.0, 2 * special.betainc(more, fewer + 1, 0.5)))
 
 
-def paired_shares(only_a: np.ndarray, only_b: np.ndarray, rows: int) -> Estimate:
+def paired_shares(only_a: np.ndarray, only_b: np.ndarray, rows: float) -> Estimate:
     """Return the difference of two shares of the same rows, for its interval.
 
     One row is added to each kind of disagreement, so that few disagreements do not pass for certainty.
