@@ -28,6 +28,7 @@ class CellResult:
     apparent: Predictions | None = None  # under the bootstrap: the fit on all rows
     measures: Mapping[str, np.ndarray] = field(default_factory=dict)  # FIT_MEASURES, for each outer split
     shared: int = 0  # how many of the outer fits shared work with others
+    variance: Predictions | None = None  # on the splits that serve only the standard errors
 
     @classmethod
     def of(cls, design: Design, fits: Sequence[FitResult]) -> CellResult:
@@ -35,7 +36,7 @@ class CellResult:
         if failures := [fit for fit in fits if fit.status != "ok"]:
             return _failed(failures, len(fits))
         pairs = list(zip(design.splits, fits, strict=True))
-        outer = [fit for split, fit in pairs if split.role != "all"]
+        outer = [fit for split, fit in pairs if split.is_scored]
         measures = {name: np.array([getattr(fit, name) for fit in outer], float) for name in FIT_MEASURES}
         shared = sum(not fit.alone for fit in outer)
         if not design.keeps_predictions:
@@ -51,7 +52,8 @@ class CellResult:
             raise ValueError(f"the fits do not hold one prediction for each of {len(design.test.row)} rows")
         train = stacked([fit.train for fit in outer])
         apparent = stacked([fit.test for split, fit in pairs if split.role == "all"])
-        return cls("ok", "", test, train, apparent, measures, shared)
+        variance = stacked([fit.test for split, fit in pairs if split.role == "variance"])
+        return cls("ok", "", test, train, apparent, measures, shared, variance)
 
 
 def _failed(failures: Sequence[FitResult], fits: int) -> CellResult:
@@ -78,6 +80,7 @@ class SplitScores:
     problem: str = ""  # what kept scores from being computed, as opposed to their being undefined
     label: str | None = None  # the class, in a per-class value
     pooled_with_undefined: bool = False  # a split leaves the metric's `pooled_with` undefined
+    variance: np.ndarray | None = None  # the score of each of the design's `variance_splits`
 
     @property
     def name(self) -> str:
@@ -120,7 +123,17 @@ class CellScorer:
             estimates = BootstrapEstimates() if problem else self._replicates.estimate(metric, splits)
         other, counted = metric.pooled_with, self._design.counted_splits
         other_undefined = other is not None and bool(np.isnan(other.score(self._by_split)[counted]).any())
-        return SplitScores(metric, splits, repeats, estimates, problem, label, other_undefined)
+        variance = None if label is not None else self.variance_scores(metric)
+        return SplitScores(metric, splits, repeats, estimates, problem, label, other_undefined, variance)
+
+    def variance_scores(self, metric: Metric) -> np.ndarray | None:
+        """Score one metric on the splits that serve only the standard errors, if there are any."""
+        return None if self._cell.variance is None else metric.score_with_reason(self._by_variance_split)[0]
+
+    @cached_property
+    def _by_variance_split(self) -> Batch:
+        rows, splits = self._design.variance, len(self._design.variance_splits)
+        return self._batch(rows, self._cell.variance, Subsets(rows.split, splits))
 
     def _measure(self, metric: Metric) -> SplitScores:
         values, shared = self._cell.measures[metric.name], self._cell.shared

@@ -66,7 +66,7 @@ class Design:
     @cached_property
     def outer(self) -> list[Split]:
         """The splits that are scored: a data set's outer splits, or in tuning the inner ones."""
-        return [split for split in self.splits if split.role != "all"]
+        return [split for split in self.splits if split.is_scored]
 
     @cached_property
     def repeat(self) -> np.ndarray:
@@ -94,6 +94,16 @@ class Design:
     def apparent(self) -> StackedRows:
         """The rows of the bootstrap's fit and test on all rows."""
         return StackedRows.of(self.row_data, [split.test for split in self.splits if split.role == "all"])
+
+    @cached_property
+    def variance_splits(self) -> list[Split]:
+        """The splits that serve only the standard errors. Most schemes have none."""
+        return [split for split in self.splits if split.role == "variance"]
+
+    @cached_property
+    def variance(self) -> StackedRows:
+        """Their test rows."""
+        return StackedRows.of(self.row_data, [split.test for split in self.variance_splits])
 
     @cached_property
     def leaves_one_out(self) -> bool:

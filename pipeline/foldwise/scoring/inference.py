@@ -41,6 +41,7 @@ class MetricScores:
     seed: int
     # Each model's stored standard error, for an extra metric whose code is not available.
     stored_errors: Callable[[], np.ndarray] | None = None
+    by_variance_split: np.ndarray | None = None  # models by the design's `variance_splits`
 
     @property
     def scored(self) -> list[int]:

@@ -73,6 +73,32 @@ class Method:
         return Interval(min(value, max(low, floor)), max(value, min(high, ceiling)), margin)
 
 
+class OverVarianceSplits(Method):
+    """The test of a scheme that draws further splits for the variance alone, as the conservative Z does."""
+
+    def applies(self, scores: MetricScores) -> bool:
+        return scores.by_variance_split is not None and scores.design.traits.test is not None
+
+    def estimate(self, scores: MetricScores, model: int) -> Estimate:
+        assert scores.by_variance_split is not None
+        return Estimate(np.array(scores.values[model]), *self._error(scores, scores.by_variance_split[model]))
+
+    def compare(self, scores: MetricScores, pairs: Pairs) -> PairTests:
+        test, by_split = scores.design.traits.test, scores.by_variance_split
+        assert test is not None and by_split is not None
+        errors, dfs = zip(
+            *(self._error(scores, c) for c in pairs.differences_in_chunks(by_split)), strict=True
+        )
+        return PairTests.of(test, Estimate(pairs.differences(scores.values), np.concatenate(errors), dfs[0]))
+
+    def _error(self, scores: MetricScores, by_split: np.ndarray) -> tuple[np.ndarray, float]:
+        design, groups = scores.design, scores.design.row_data.groups
+        assert design.traits.test is not None
+        repeat = np.array([split.repeat for split in design.variance_splits])
+        units = None if groups is None else len(np.unique(groups))
+        return design.traits.test.from_variance_splits(by_split, repeat, units)
+
+
 class OverSplits(Method):
     """The scheme's own test on the scores of the splits, usually the corrected t."""
 
@@ -230,7 +256,7 @@ class UnpairedBootstrap(Method):
         return PairTests.of(self.test, Estimate(pairs.differences(scores.values), se, df))
 
 
-METHODS = (OverSplits(), Binomial(), DeLong(), PairedBootstrap(), UnpairedBootstrap())
+METHODS = (OverVarianceSplits(), OverSplits(), Binomial(), DeLong(), PairedBootstrap(), UnpairedBootstrap())
 
 
 def method_for(scores: MetricScores) -> Method:

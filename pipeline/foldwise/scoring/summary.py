@@ -108,6 +108,8 @@ def _with_interval(
     elif not math.isnan(score.value):
         values, by_split = np.array([score.value]), scores.splits[None]
         alone = MetricScores(design, scores.metric, score.how, values, by_split, predictions_of, seed)
+        if scores.variance is not None:
+            alone = replace(alone, by_variance_split=scores.variance[None])
         low, high, margin, reason = interval(alone, 0, alpha)
         score = replace(score, low=float(low), high=float(high))
         reasons.append(reason and f"no interval: {reason}")
