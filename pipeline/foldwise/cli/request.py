@@ -24,7 +24,14 @@ from foldwise.cli.commands import COMMANDS
 from foldwise.config.datasets import as_entries, with_absolute_paths
 from foldwise.config.files import experiment_file, is_study_file, name_from_file, read_study_file
 from foldwise.config.interpolation import explain, with_literals_escaped
-from foldwise.config.merge import TEXT_KEYS, expand_short_forms, merge, without_nulls, without_replaced
+from foldwise.config.merge import (
+    TEXT_KEYS,
+    as_list,
+    expand_short_forms,
+    merge,
+    without_nulls,
+    without_replaced,
+)
 from foldwise.config.models import check_preset
 from foldwise.config.presets import defaults, preset_names
 from foldwise.config.schema import parse_limits, unknown_key_hint
@@ -34,8 +41,11 @@ from foldwise.errors import InputError, check_choice, suggest
 from foldwise.formatting import redact
 from foldwise.limits import Limits
 
+OUR_LAUNCHER = "foldwise"
+
 _GROUPS = ("dataset", "model", "resampling", "engine")
 _ADDRESS_KEYS = ("tracking.uri", "engine.address")  # they may hold a password
+_INTERPOLATED_SECRET = re.compile(r":\$\{[^@]*\}@|=\$\{")
 _ENTRY_LISTS = ("numeric", "categorical", "drop", "columns", "missing", "not_missing")
 _SWEEP_FUNCTION = re.compile(r"(glob|choice|range|sort|shuffle|tag)\(.*\)")
 _SEVERAL_LISTS = re.compile(r"\[[^\[\]]*\](,\[[^\[\]]*\])+")
@@ -57,10 +67,14 @@ class Request:
     data_files: list[Path] = field(default_factory=list)
     dataset_options: dict[str, dict[str, Any]] = field(default_factory=dict)  # entries, by option name
     registry_file: Path | None = None
+    launcher: str = OUR_LAUNCHER
+    out: str | None = None  # which another launcher needs before Hydra composes
 
     def hide_addresses(self, settings: dict[str, Any]) -> None:
         """Redact the addresses in `settings`, and remember them."""
         for section, key, address in _addresses_in(settings):
+            if _INTERPOLATED_SECRET.search(address):  # the secret is elsewhere, and Hydra must fetch it
+                continue
             self.addresses[redact(address)] = address
             settings[section] = settings[section] | {key: redact(address)}
 
@@ -97,6 +111,8 @@ def read_request(words: Sequence[str], config_dir: Path | None) -> Request:
             request.sweeps.append(str(override.input_line).lstrip("+"))
         else:
             request.fixed_keys.add(override.key_or_group)
+            if override.key_or_group == "hydra/launcher":
+                request.launcher = str(override.value())
     return request
 
 
@@ -201,6 +217,9 @@ def _add_setting(request: Request, setting: str, settings: Sequence[str], config
     elif key in (*TEXT_KEYS, *_ADDRESS_KEYS, "tracking.experiment"):
         is_null = value == "null" and key not in ("target", "positive")
         _set_literal(request, key, None if is_null else unquote(value))
+    elif key == "tracking" and value.startswith("{"):  # Hydra would print and save its address
+        for name, given in parse_value(value, key).items():
+            _set_literal(request, f"tracking.{name}", given)
     elif key in ENTRY_KEYS:
         _set_literal(request, f"entry.{key}", _entry_value(key, value))
     elif key == "python_path":
@@ -336,6 +355,12 @@ def _store_study(request: Request, name: str, study: dict[str, Any]) -> str:
     study = without_replaced(expand_short_forms(study), request.replaced_keys)
     study = merge(study, expand_short_forms(without_nulls(request.literals)))
     request.hide_addresses(study)
+    if isinstance(out := study.get("out"), str | int):
+        request.out = str(out)
+    for default in as_list(study.get("defaults")):
+        match default:
+            case {"override /hydra/launcher": str(launcher)} | {"override hydra/launcher": str(launcher)}:
+                request.launcher = launcher
     match study:
         case {"hydra": {"sweeper": {"params": dict(params)} as sweeper}}:  # these need no + either
             keys = [f"++{key.lstrip('+')}" if "." in key else key.lstrip("+") for key in params]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,15 +16,16 @@ from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, open_dict
 
 from foldwise.cli import without_garbage_collection
-from foldwise.cli.request import Request
+from foldwise.cli.launchers import inherited_addresses, launching, report_outcomes
+from foldwise.cli.request import OUR_LAUNCHER, Request
 from foldwise.cli.sweeps import ComposedJob, join_jobs, read_job, study_configs, with_interpolated_sweeps
 from foldwise.config.interpolation import escaped
 from foldwise.config.schema import Execution
 from foldwise.errors import InputError
+from foldwise.formatting import redact
 from foldwise.outfolder import claim_folder
 from foldwise.tracking.tracker import Tracker
 
-OUR_LAUNCHER = "foldwise"
 _GRID_SWEEPERS = (".FoldwiseSweeper", ".BasicSweeper")  # they read no scores
 
 
@@ -35,31 +37,39 @@ class Session:
     """
 
     def __init__(self, request: Request, command: str, plan_only: bool) -> None:
-        self._request, self._command, self._plan_only = request, command, plan_only
+        self._request, self._command, self._plan_only = request, redact(command), plan_only
         self._jobs: list[ComposedJob] = []
         self._trackers: dict[tuple[str | None, str], Tracker] = {}
         self._scratch = ""  # takes Hydra's own files of a sweep, which nobody needs
-        self._sweep_folder: Path | None = None  # under another launcher, where its jobs write
+        self._outcomes: Path | None = None  # under another launcher, where its jobs say how they ended
+        self._resources = ExitStack()
         self._error: Exception | None = None
 
     def __enter__(self) -> Session:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for tracker in self._trackers.values():
-            tracker.close()
+        self._resources.close()
 
-    def sweep_dir_override(self, scratch: str) -> list[str]:
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Give another launcher's job what it needs, which is no password and no open resource."""
+        request = replace(self._request, addresses={}, literals={})
+        return _job_session, (request, self._command, self._plan_only, self._outcomes)
+
+    def prepare_sweep(self, scratch: str) -> list[str]:
         """Return the override that sends Hydra's files to `scratch`, unless another launcher needs them."""
-        pairs = (override.partition("=") for override in self._request.overrides)
-        given = {key.lstrip("+"): value for key, _, value in pairs}
-        if "hydra.sweep.dir" in given:
-            return []
+        request = self._request
+        has_own_dir = any(word.lstrip("+").startswith("hydra.sweep.dir=") for word in request.overrides)
         folder = self._scratch = scratch
-        if given.get("hydra/launcher", OUR_LAUNCHER) != OUR_LAUNCHER and not self._plan_only:
-            out = self._request.literals.get("out")
-            self._sweep_folder = claim_folder(Path(out) if out else None, "sweep", self._command)
-            folder = str(self._sweep_folder)
+        if request.launcher != OUR_LAUNCHER and not self._plan_only:
+            shared = Path.cwd()
+            if not has_own_dir:
+                claim = claim_folder(Path(request.out) if request.out else None, "sweep", self._command)
+                shared = self._resources.enter_context(claim)
+                folder = str(shared)
+            self._outcomes = self._resources.enter_context(launching(request.addresses, shared))
+        if has_own_dir:
+            return []
         return ["hydra.sweep.dir=" + QuotedString(escaped(folder), Quote.single).with_quotes()]
 
     def task_function(self) -> Callable[[DictConfig], float | None]:
@@ -107,9 +117,8 @@ class Session:
         """Run or plan the studies that the jobs add up to, and return the exit status."""
         if self._error is not None:
             raise self._error
-        if self._sweep_folder and (manifests := list(self._sweep_folder.glob("*/manifest.json"))):
-            print(f"Join the jobs with: foldwise compare {self._sweep_folder}")
-            return int(any(json.loads(path.read_bytes())["fits"]["failed"] for path in manifests))
+        if self._outcomes and not self._jobs:
+            return report_outcomes(self._outcomes)
         if not self._jobs:
             return 0
         configs = study_configs(with_interpolated_sweeps(self._jobs))
@@ -141,7 +150,10 @@ class Session:
         job.settings.update(out=str(folder), workers=job.settings["workers"] or 1)
         config = join_jobs([job])
         with Session(self._request, self._command, self._plan_only) as own:
-            return run_job(config, own._tracker(config.execution), self._command)
+            score, outcome = run_job(config, own._tracker(config.execution), self._command)
+        if self._outcomes:
+            outcome.save(self._outcomes)
+        return score
 
     def _tracker(self, execution: Execution) -> Tracker | None:
         """Return the tracker for the study's store and experiment. It starts on the first call."""
@@ -149,8 +161,14 @@ class Session:
             return None
         where = execution.tracking_uri, execution.tracking_experiment
         if where not in self._trackers:
-            self._trackers[where] = Tracker(*where)
+            self._trackers[where] = self._resources.enter_context(Tracker(*where))
         return self._trackers[where]
+
+
+def _job_session(request: Request, command: str, plan_only: bool, outcomes: Path | None) -> Session:
+    session = Session(replace(request, addresses=inherited_addresses()), command, plan_only)
+    session._outcomes = outcomes
+    return session
 
 
 def _import_studies() -> ModuleType:

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from foldwise.cli.launchers import JobOutcome
 from foldwise.cli.sweeps import ComposedJob, join_jobs, study_configs
 from foldwise.config.schema import StudyConfig
 from foldwise.engine.plan import Plan
 from foldwise.errors import InputError
 from foldwise.formatting import count
-from foldwise.outfolder import claim_folder, release_if_unused, safe_name, short_path
+from foldwise.outfolder import claim_folder, safe_name, short_path
 from foldwise.runner import Run, run_study, score_study
 from foldwise.study.build import build_study
 from foldwise.study.study import Study
@@ -41,27 +42,28 @@ def run_studies(configs: Configs, trackers: Mapping[str, Tracker | None], comman
     if list(studies) == [""]:
         return int(not _run(studies[""], trackers[""], command).complete)
     first = next(iter(studies.values()))
-    parent = claim_folder(first.execution.out, first.settings.name, f"sweep {first.owner}")
     runs = {}
-    try:
+    with claim_folder(first.execution.out, first.settings.name, f"sweep {first.owner}") as parent:
         for label, study in studies.items():
             say(f"\n{label}", "bold underline")
             out = parent / _folder_name(label, studies)
             runs[label] = _run(
                 replace(study, execution=replace(study.execution, out=out)), trackers[label], command
             )
-    finally:
-        release_if_unused(parent)
     _print_side_by_side(runs)
     say(f"\nResults: {short_path(parent)}")
     return int(not all(run.complete for run in runs.values()))
 
 
-def run_job(config: StudyConfig, tracker: Tracker | None, command: str) -> float:
-    """Run one job of another launcher as a study, and return its ranking score."""
+def run_job(config: StudyConfig, tracker: Tracker | None, command: str) -> tuple[float, JobOutcome]:
+    """Run one job of another launcher as a study, and return its ranking score and its outcome."""
     study = build_study(config)
-    summary = _run(study, tracker, command).results.summary
-    return _best_mean_score(summary, study, _model_names(config, study), _all_datasets(study))
+    run = _run(study, tracker, command)
+    problems = [run.delivery.message] if run.delivery and not run.delivery.ok else []
+    if not replace(run, delivery=None).complete:
+        problems.append("Some fits failed. The job's output gives the causes.")
+    score = _best_mean_score(run.results.summary, study, _model_names(config, study), _all_datasets(study))
+    return score, JobOutcome(str(run.results.folder.absolute()), problems)
 
 
 def score_jobs(jobs: Sequence[ComposedJob], direction: str | None) -> list[float]:
