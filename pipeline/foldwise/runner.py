@@ -24,7 +24,7 @@ from foldwise.engine.saving import SaveModel
 from foldwise.formatting import redact
 from foldwise.machine import machine_facts
 from foldwise.models.fingerprint import library_version, user_sources
-from foldwise.outfolder import claim_folder, release_if_unused
+from foldwise.outfolder import claim_folder
 from foldwise.report.write import write_report
 from foldwise.resampling.split import Split
 from foldwise.results.stored import StoredResults
@@ -55,8 +55,7 @@ class Run:
 def run_study(study: Study, tracker: Tracker | None, *, quiet: bool = False, command: str = "") -> Run:
     """Fit, score, compare and report a study, and log it. With `quiet`, only problems are printed."""
     created, started = datetime.now().astimezone(), time.monotonic()
-    folder = claim_folder(study.execution.out, study.settings.name, study.owner)
-    try:
+    with claim_folder(study.execution.out, study.settings.name, study.owner) as folder:
         machine = machine_facts()  # before the workers take the cores
         plan = Plan(study)
         if quiet:
@@ -78,17 +77,15 @@ def run_study(study: Study, tracker: Tracker | None, *, quiet: bool = False, com
         results = write_results(
             folder, study.settings, study.models, datasets, manifest, study.text, study.extra_metrics
         )
-    finally:
-        release_if_unused(folder)
-    if tracker:
-        tracker.log_runs(results)
-    comparisons = compare_results(results)
-    analyses = analyse(results, comparisons)
-    write_comparison(comparisons, folder / COMPARISON_FILE)
-    write_analyses(analyses, folder / "analysis.json")
-    write_report(results, comparisons, analyses, folder)
-    with _saved_models(plan) as (files, unsaved):
-        delivery = tracker.finish(results, files) if tracker else None
+        if tracker:
+            tracker.log_runs(results)
+        comparisons = compare_results(results)
+        analyses = analyse(results, comparisons)
+        write_comparison(comparisons, folder / COMPARISON_FILE)
+        write_analyses(analyses, folder / "analysis.json")
+        write_report(results, comparisons, analyses, folder)
+        with _saved_models(plan) as (files, unsaved):
+            delivery = tracker.finish(results, files) if tracker else None
     return Run(results, comparisons, analyses, delivery, unsaved)
 
 

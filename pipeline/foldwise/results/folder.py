@@ -18,7 +18,7 @@ from scipy import special
 from foldwise.errors import InputError
 from foldwise.metrics.catalog import METRICS
 from foldwise.metrics.metric import Metric
-from foldwise.outfolder import MARKER
+from foldwise.outfolder import holds_only_a_claim
 from foldwise.predictions import FIT_MEASURES
 from foldwise.resampling.schemes import SCHEMES
 from foldwise.results import parquet, tables
@@ -247,6 +247,6 @@ def _read_dataset_record(entry: dict[str, Any]) -> DatasetRecord:
 
 def is_unfinished(path: Path) -> bool:
     """Return whether a folder without a manifest shows that a study had begun to write there."""
-    if os.listdir(path) == [MARKER]:
+    if holds_only_a_claim(path):
         return True
     return (path / STAGE).exists() or ((path / "datasets").is_dir() and (path / tables.SCORES).exists())

@@ -89,10 +89,10 @@ def _compare_table(
     comparisons = compare_table(table, **settings)
     if out is not None and path.resolve().parent == out.resolve() / "tables":
         raise InputError(f"out={out} would overwrite {path}. Name another folder.")
-    folder = claim_folder(out, f"compare_{path.stem}")
-    write_comparison(comparisons, folder / "comparison.json")
-    (folder / "analysis.json").unlink(missing_ok=True)  # left by an earlier comparison of folders
-    return comparisons, folder, write_table_report(table, comparisons, folder, figure_formats=formats)
+    with claim_folder(out, f"compare_{path.stem}") as folder:
+        write_comparison(comparisons, folder / "comparison.json")
+        (folder / "analysis.json").unlink(missing_ok=True)  # left by an earlier comparison of folders
+        return comparisons, folder, write_table_report(table, comparisons, folder, figure_formats=formats)
 
 
 def _compare_folders(
@@ -110,7 +110,8 @@ def _compare_folders(
     results = merge_results([found for source in sources for found in find_results(source)], **settings)
     comparisons = compare_results(results)
     analyses = analyse(results, comparisons)
-    folder = claim_folder(out, f"compare_{results.settings.name}")
-    write_comparison(comparisons, folder / "comparison.json")
-    write_analyses(analyses, folder / "analysis.json")
-    return comparisons, folder, write_report(results, comparisons, analyses, folder, figure_formats=formats)
+    with claim_folder(out, f"compare_{results.settings.name}") as folder:
+        write_comparison(comparisons, folder / "comparison.json")
+        write_analyses(analyses, folder / "analysis.json")
+        remarks = write_report(results, comparisons, analyses, folder, figure_formats=formats)
+    return comparisons, folder, remarks

@@ -19,13 +19,14 @@ stay as fitted, and summary.csv and scores.csv are not touched.
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from pathlib import Path
 
 from foldwise.analyses.registry import analyse, write_analyses
 from foldwise.cli.arguments import argument_types, parse_arguments
 from foldwise.comparison.compare import compare_results, write_comparison
 from foldwise.errors import InputError
-from foldwise.outfolder import claim_folder, short_path
+from foldwise.outfolder import claim_folder, locked, short_path
 from foldwise.report.provenance import rebuilt_note
 from foldwise.report.write import check_formats, write_report
 from foldwise.results.options import ComparisonOptions
@@ -46,15 +47,20 @@ def main(arguments: list[str]) -> int:
         )
     formats, out = options.pop("formats", ["auto"]), options.pop("out", None)
     check_formats(formats)
-    results = load_results(folders[0], **options)
-    comparisons = compare_results(results)
-    analyses = analyse(results, comparisons)
-
-    in_place = out is None or out.resolve() == results.folder.resolve()
-    folder = results.folder if in_place else claim_folder(out, results.settings.name, owner="report")
-    remarks = write_report(results, comparisons, analyses, folder, figure_formats=formats)
-    write_comparison(comparisons, folder / "comparison.json")
-    write_analyses(analyses, folder / "analysis.json")
+    source = Path(folders[0]).expanduser()
+    in_place = out is None or out.resolve() == source.resolve()
+    with ExitStack() as stack:
+        if in_place:  # before reading, or the report could be of results that a study has since replaced
+            stack.enter_context(locked(source))
+        results = load_results(source, **options)
+        comparisons = compare_results(results)
+        analyses = analyse(results, comparisons)
+        folder = results.folder
+        if not in_place:
+            folder = stack.enter_context(claim_folder(out, results.settings.name, owner="report"))
+        remarks = write_report(results, comparisons, analyses, folder, figure_formats=formats)
+        write_comparison(comparisons, folder / "comparison.json")
+        write_analyses(analyses, folder / "analysis.json")
 
     print_verdicts(comparisons)
     print_analyses(analyses)
