@@ -14,13 +14,24 @@ from foldwise.resampling.split import Split
 
 FEW_TEST_GROUPS = 10
 MAX_CLASSES_NAMED = 3
+MAX_ROWS_TO_ORDER = 25_000_000  # over all training sets of leave-one-out, which are otherwise never listed
 
 
 def split_notices(dataset: Dataset, scheme: Scheme, splits: Sequence[Split]) -> list[Notice]:
     """Return the notes and warnings about these splits."""
     outer = [split for split in splits if split.role == "outer"]
-    checks = (_missing_classes, _small_test_sets, _repeats, _groups, _time, _given_splits)
+    checks = (_missing_classes, _small_test_sets, _repeats, _groups, _time, _order, _given_splits)
     return [notice for check in checks for notice in check(dataset, scheme, outer)]
+
+
+def is_in_time_order(dataset: Dataset) -> bool:
+    """Return whether no row is earlier than the one before it."""
+    return dataset.time is None or bool((dataset.time[1:] >= dataset.time[:-1]).all())
+
+
+def too_many_to_order(scheme: Scheme, dataset: Dataset, splits: Sequence[Split]) -> bool:
+    """Return whether listing every training set in time order would take too much memory."""
+    return scheme.traits.pools_predictions and len(splits) * dataset.rows > MAX_ROWS_TO_ORDER
 
 
 def _missing_classes(dataset: Dataset, scheme: Scheme, splits: list[Split]) -> Iterator[Notice]:
@@ -134,14 +145,40 @@ def _time(dataset: Dataset, scheme: Scheme, splits: list[Split]) -> Iterator[Not
         yield Notice(
             "warning",
             "trains_on_future",
-            f"A time column is declared, but {scheme.name} trains on rows that are later than its test "
+            f"A time column is declared, but resampling={scheme.name} trains on rows that are later than its test "
             "rows, which flatters a forecast. resampling=time_series keeps the order.",
         )
 
 
+def _order(dataset: Dataset, scheme: Scheme, splits: list[Split]) -> Iterator[Notice]:
+    time, valid = dataset.time, dataset.row_data.valid
+    if not is_in_time_order(dataset) and too_many_to_order(scheme, dataset, splits):
+        yield Notice(
+            "warning",
+            "not_in_time_order",
+            "With so many splits, models get their training rows in file order, which is not that of time. "
+            "If a model relies on the order, sort the file by time.",
+        )
+    if time is not None and valid is not None and scheme.tunes_on_valid_rows:
+        train = splits[0].train
+        if time[train[~valid[train]]].max() > time[valid].min():
+            yield Notice(
+                "warning",
+                "tunes_on_future",
+                "Some train rows are later than valid rows, so tuning on those flatters models that "
+                "interpolate. Mark the latest rows as valid, or set tuning.resampling=time_series.",
+            )
+
+
 def _given_splits(dataset: Dataset, scheme: Scheme, splits: list[Split]) -> Iterator[Notice]:
+    if not scheme.traits.given_splits:
+        yield from unused_splits_notice(dataset)
+
+
+def unused_splits_notice(dataset: Dataset) -> Iterator[Notice]:
+    """Say that the splits which come with `dataset`, if any do, give way to others."""
     given = dataset.given_splits
-    if not given or scheme.traits.given_splits:
+    if not given:
         return
     if len(given) > 1 and sum(len(train) + len(test) for train, test in given) == dataset.rows:
         yield Notice(

@@ -10,6 +10,7 @@ import numpy as np
 from foldwise.data.dataset import Dataset
 from foldwise.errors import InputError
 from foldwise.formatting import count
+from foldwise.resampling.checks import is_in_time_order, too_many_to_order
 from foldwise.resampling.inputs import SplitInputs, random_stream
 from foldwise.resampling.scheme import Scheme
 from foldwise.resampling.schemes.auto import Auto
@@ -26,7 +27,10 @@ def resolve(requested: Scheme, dataset: Dataset) -> tuple[Scheme, str]:
 
 
 def outer_splits(scheme: Scheme, dataset: Dataset, seed: int) -> list[Split]:
-    """Return valid splits. They depend on the seed, the classes, the groups and the times alone."""
+    """Return valid splits. They depend on the seed, the classes, the groups and the times alone.
+
+    Rows that have a time are listed in its order.
+    """
     inputs = SplitInputs.of(dataset)
     splits = _draw(scheme, inputs, seed, "outer")
     for number, fault in enumerate(faults(inputs, splits), start=1):
@@ -34,7 +38,15 @@ def outer_splits(scheme: Scheme, dataset: Dataset, seed: int) -> list[Split]:
             raise InputError(
                 f"{inputs.where}: split {number} of {len(splits)} ({scheme.name}) {fault}. {scheme.advice}"
             )
-    return splits
+    if (valid := dataset.row_data.valid) is not None and scheme.tunes_on_valid_rows:
+        train = splits[0].train
+        tuning = Split(dataset.rows, train[valid[train]], train[~valid[train]])
+        if fault := next(faults(inputs, [tuning])):
+            fault = fault.replace("training and test", "train and valid")
+            raise InputError(f"{inputs.where}: the split of train from valid rows {fault}. {scheme.advice}")
+    if is_in_time_order(dataset) or too_many_to_order(scheme, dataset, splits):
+        return splits
+    return [split.in_time_order(dataset.time) for split in splits]
 
 
 def inner_splits(
@@ -48,15 +60,19 @@ def inner_splits(
     """Return splits of the positions within `train`. Nothing about the other rows affects them.
 
     A group, and all copies of a row, stay on one side. A split that no model could be fitted on is
-    left out, for every candidate alike.
+    left out, for every candidate alike. Unless a scheme is requested, a role column's valid rows are
+    the one test set.
     """
     row_data = training_row_data(dataset.row_data, train, y_train)
     gap = outer.time_gap(has_time=row_data.time is not None)
     if row_data.time is None:
         row_data = replace(row_data, time=train)  # file order stands for time
     inputs = SplitInputs(f"A training set of {dataset.name!r}", row_data, dataset.classes)
-    scheme = _inner_scheme(requested or Auto(), inputs, gap)
-    splits = [split for split in _draw(scheme, inputs, seed, "inner") if split.role != "all"]
+    if requested is None and outer.tunes_on_valid_rows and row_data.valid is not None:
+        splits = [Split(len(train), np.flatnonzero(row_data.valid))]
+    else:
+        scheme = _inner_scheme(requested or Auto(), inputs, gap)
+        splits = [split for split in _draw(scheme, inputs, seed, "inner") if split.is_scored]
     found = list(faults(inputs, splits))
     if all(found):
         raise InputError(

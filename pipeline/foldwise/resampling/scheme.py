@@ -70,6 +70,7 @@ class Scheme(Spec):
 
     name: ClassVar[str]
     is_default: ClassVar[bool] = False  # whether a study has it without asking
+    tunes_on_valid_rows: ClassVar[bool] = False  # whether it obeys the valid rows of a role column
     advice: ClassVar[str] = (  # for when one of its splits cannot be used
         "A class needs two rows or more, in different groups if there are any. Check those columns."
     )
@@ -81,6 +82,11 @@ class Scheme(Spec):
     @property
     def settings(self) -> dict[str, Any]:
         return dict(self)
+
+    @property
+    def tuning_key(self) -> str:
+        """Its part of a tuned fit's cache key: all that the inner splits depend on, besides the rows."""
+        return self.name
 
     @property
     def planned_splits(self) -> int:

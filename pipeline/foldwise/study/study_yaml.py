@@ -6,7 +6,7 @@ Its text also tells one study's results folder from another's, so the same study
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,11 @@ from foldwise.config.grids import ModelSet
 from foldwise.config.interpolation import LITERAL_KEYS, escaped
 from foldwise.config.presets import defaults
 from foldwise.config.schema import StudyConfig
+from foldwise.resampling.given import OwnDesign
+from foldwise.resampling.scheme import Scheme
 from foldwise.study.datasets import LoadedDataset
+from foldwise.study.designs import written_design
+from foldwise.study.evaluations import Evaluation
 from foldwise.study.instantiate import describe
 from foldwise.yamlfile import dump_yaml
 
@@ -23,16 +27,18 @@ _PART_OF_OTHER_KEYS = ("dataset", "model", "target", "group", "positive", "entry
 
 
 def study_yaml(
-    config: StudyConfig, name: str, resampling: Any, datasets: Sequence[LoadedDataset], models: ModelSet
+    config: StudyConfig, name: str, resampling: Scheme, datasets: Sequence[LoadedDataset], models: ModelSet, evaluations: Sequence[Evaluation]
 ) -> str:
     """Return the study with nothing left to a default or a preset that a later release might change."""
     keys = [key for key in defaults() if key not in (*_HOW_IT_IS_RUN, *_PART_OF_OTHER_KEYS)]
+    of_study = _written(resampling)
+    by_name = {evaluation.record.name: evaluation for evaluation in evaluations}
     spelled_out = {
         "name": name,
-        "datasets": [loaded.recorded_entry for loaded in datasets],
+        "datasets": [_entry(loaded, None if of_study else resampling, by_name) for loaded in datasets],
         "models": models.written,
         "registry": config.registry_file,
-        "resampling": {"name": resampling.name, **resampling.settings},
+        "resampling": of_study,
         "extra_metrics": [{"_target_": spec} if callable(spec) else spec for spec in config.extra_metrics],
         "noise": dict(config.noise),
         "python_path": _folders_used(config.code_folders, [models.written, config.extra_metrics]),
@@ -41,6 +47,23 @@ def study_yaml(
     study = describe({key: getattr(config, key) for key in keys} | spelled_out)
     study = {key: value for key, value in study.items() if value not in (None, [], {})}
     return dump_yaml({key: value if key in LITERAL_KEYS else escaped(value) for key, value in study.items()})
+
+
+def _written(resampling: Scheme) -> dict[str, Any] | None:
+    """Return the study's resampling, or None if only each data set's own splits can repeat it."""
+    if isinstance(resampling, OwnDesign):
+        return written_design(resampling, None)
+    return {"name": resampling.name, **resampling.settings}
+
+
+def _entry(loaded: LoadedDataset, unwritten: Scheme | None, evaluations: Mapping[str, Evaluation]) -> Any:
+    """Return a data set's entry, with the user's own design in a form that a file can hold."""
+    entry, design = loaded.recorded_entry, loaded.scheme or unwritten
+    if not isinstance(design, OwnDesign):
+        return entry
+    evaluation = evaluations.get(loaded.dataset.name)
+    written = written_design(design, evaluation.dataset if evaluation else None)
+    return ({"name": entry} if isinstance(entry, str) else entry) | {"resampling": written}
 
 
 def _folders_used(folders: Sequence[Path], settings: Any) -> list[str]:

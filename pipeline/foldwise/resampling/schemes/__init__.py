@@ -7,7 +7,8 @@ import pkgutil
 from collections.abc import Mapping
 from typing import Any
 
-from foldwise.errors import InputError, check_choice
+from foldwise.errors import InputError, check_choice, short_repr
+from foldwise.resampling.forms import GIVEN, long_form
 from foldwise.resampling.scheme import SCHEMES, Scheme
 from foldwise.resampling.schemes.auto import Auto
 from foldwise.resampling.split_tests import SplitTest
@@ -19,16 +20,18 @@ for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")
 
 
-def parse_resampling(given: str | Mapping[str, Any], where: str) -> Scheme:
-    """Return the scheme that a name, or a mapping of `name` and settings, stands for.
+def parse_resampling(given: Any, where: str) -> Scheme:
+    """Return the scheme that a name, a number of folds, or a mapping of `name` and settings, stands for.
 
     A setting that is None keeps its default.
     """
-    if not isinstance(given, str | Mapping):
+    settings = long_form(given)
+    if not isinstance(settings, Mapping) or settings.get("name") == GIVEN:
         raise InputError(
-            f"{where} is {given!r}. Name one scheme, such as kfold, or write {{name: kfold, folds: 5}}."
+            f"{where} is {short_repr(given)}. Name one scheme, such as kfold, give a number of folds, "
+            "or write {name: kfold, folds: 5}."
         )
-    settings = {"name": given} if isinstance(given, str) else dict(given)
+    settings = dict(settings)
     name = settings.pop("name", Auto.name)
     check_choice(name, SCHEMES, where)
     scheme = SCHEMES[name]
