@@ -50,7 +50,7 @@ def test_given_splits_are_kept_and_start_a_repeat_when_a_row_returns():
 @pytest.mark.parametrize(
     ("groups", "name", "settings", "message"),
     [
-        (None, "predefined", {}, "test_path or a fold_column"),
+        (None, "predefined", {}, "test_path, a fold_column or a role_column"),
         (None, "holdout", {"test_size": 12}, "leaves none to train on"),
         (None, "kfold", {"folds": 13}, "12 rows, too few for 13 folds"),
         (np.arange(12) // 4, "kfold", {}, "3 groups, too few for 10 folds. Set resampling.folds=3"),

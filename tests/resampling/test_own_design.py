@@ -6,8 +6,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import Ridge
 
 from foldwise import InputError
-from foldwise.engine.plan import Plan
 from foldwise.api import study_config
+from foldwise.engine.plan import Plan
 from foldwise.resampling.draw import inner_splits
 from foldwise.study.build import build_study
 from resampling_support import dataset_of, resolved, splits_of

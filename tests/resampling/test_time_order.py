@@ -19,8 +19,8 @@ def test_the_time_column_orders_the_rows_and_ties_stay_together():
     time = np.random.RandomState(0).randint(20, size=103)
     for split in splits_of(dataset_of(VALUES, time=time), "time_series", gap=1):
         start, end = time[split.test].min(), time[split.test].max()
-        assert np.array_equal(split.train, np.flatnonzero(time < start - 1))
-        assert np.array_equal(split.test, np.flatnonzero((time >= start) & (time <= end)))
+        assert np.array_equal(split.train, np.argsort(time, kind="stable")[: (time < start - 1).sum()])
+        assert np.array_equal(np.sort(split.test), np.flatnonzero((time >= start) & (time <= end)))
 
 
 def test_one_window_holds_out_the_latest_share():

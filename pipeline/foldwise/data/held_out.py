@@ -65,7 +65,7 @@ def _stack_inputs(train: Any, test: Any, where: str) -> Any:
     shapes = np.shape(train), np.shape(test)
     if len(shapes[0]) != 2 or shapes[0][1:] != shapes[1][1:]:
         raise InputError(
-            f"{where}: X has shape {shapes[0]}, and that of test_data {shapes[1]}. Give both the same columns."
+            f"{where}: X has shape {shapes[0]}, and that of test_data {shapes[1]}. Give the same columns."
         )
     if sparse.issparse(train) or sparse.issparse(test):
         return sparse.vstack([sparse.csr_matrix(train), sparse.csr_matrix(test)], format="csr")

@@ -145,7 +145,7 @@ def _time(dataset: Dataset, scheme: Scheme, splits: list[Split]) -> Iterator[Not
         yield Notice(
             "warning",
             "trains_on_future",
-            f"A time column is declared, but resampling={scheme.name} trains on rows that are later than its test "
+            f"A time column is declared, but {scheme.name} trains on rows that are later than its test "
             "rows, which flatters a forecast. resampling=time_series keeps the order.",
         )
 

@@ -35,6 +35,9 @@ class OwnDesign(Scheme):
     splitter: Any = None
     splits: Any = None
 
+    def is_same_as(self, other: Scheme) -> bool:
+        return self is other  # arrays have no single truth value
+
 
 class Given(GivenSplits):
     """The splits of an `OwnDesign`, which travel as the data set's given splits."""
@@ -77,7 +80,7 @@ class Given(GivenSplits):
     def in_repeats(self, inputs: SplitInputs) -> overlap.Repeats:
         """Random holdouts that happen not to overlap are still repeats of their own."""
         pairs, repeats = inputs.given_splits, super().in_repeats(inputs)
-        if overlap.are_partitions(pairs, repeats, inputs.rows):
+        if overlap.are_partitions(pairs, repeats):
             return repeats
         return [[position] for position in range(len(pairs))]
 
@@ -216,11 +219,13 @@ def _read_side(side: Any, rows: int, where: str) -> np.ndarray:
         values = np.array(list(values)) if flat else np.array(None)
     if values.ndim != 1 or (values.size and values.dtype.kind not in "iub"):
         raise InputError(
-            f"{where} has the side {short_repr(side)}. Give row positions as whole numbers, or a boolean mask."
+            f"{where} has the side {short_repr(side)}. Give positions as whole numbers, or a boolean mask."
         )
     if values.dtype == bool:
         if len(values) != rows:
-            raise InputError(f"{where} has a mask of {len(values):,} values for {rows:,} rows. Give one each.")
+            raise InputError(
+                f"{where} has a mask of {len(values):,} values for {rows:,} rows. Give one each."
+            )
         return np.flatnonzero(values)
     _check_range(values, rows, where)
     if len(values) == rows > 2 and values.max() <= 1:

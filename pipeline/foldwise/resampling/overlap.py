@@ -9,43 +9,36 @@ import numpy as np
 Pairs = Sequence[tuple[np.ndarray, np.ndarray]]  # training rows and test rows
 Repeats = list[list[int]]  # for each repeat, the positions of its splits
 
-_MAX_INTERLEAVED_REPEATS = 100
-
 
 def as_repeats(pairs: Pairs, rows: int) -> Repeats:
     """Return the splits in repeats, each of which tests no row twice.
 
-    A repeat ends when a row is tested again, unless another order of the splits gives complete partitions.
+    A repeat ends when a row is tested again, unless they are complete partitions listed fold by fold.
     """
-    runs = _assign(pairs, rows, interleaved=False)
-    if not are_partitions(pairs, runs, rows):
-        gathered = _assign(pairs, rows, interleaved=True)
-        if are_partitions(pairs, gathered, rows):
-            return gathered
-    return runs
-
-
-def _assign(pairs: Pairs, rows: int, interleaved: bool) -> Repeats:
-    repeats: Repeats = []
-    still_open: list[tuple[list[int], np.ndarray]] = []  # each with the rows that it has tested
-    for position, (_, test) in enumerate(pairs):
-        found = next((repeat for repeat in still_open if not repeat[1][test].any()), None)
-        if found is None:
-            found = [], np.zeros(rows, dtype=bool)
-            repeats.append(found[0])
-            still_open = [*still_open[-_MAX_INTERLEAVED_REPEATS:], found] if interleaved else [found]
-        found[0].append(position)
-        found[1][test] = True
-    return repeats
-
-
-def are_partitions(pairs: Pairs, repeats: Repeats, rows: int) -> bool:
-    """Return whether every repeat tests all the rows that any does, in as many folds as the others."""
+    runs: Repeats = [[]]
     tested = np.zeros(rows, dtype=bool)
-    for _, test in pairs:
+    for position, (_, test) in enumerate(pairs):
+        if tested[test].any():
+            tested[:] = False
+            runs.append([])
         tested[test] = True
-    shapes = {(len(repeat), sum(len(pairs[position][1]) for position in repeat)) for repeat in repeats}
-    return shapes == {(len(repeats[0]), int(tested.sum()))}
+        runs[-1].append(position)
+    if len(runs) == 1 or are_partitions(pairs, runs):
+        return runs
+    repeats = int(np.bincount(np.concatenate([test for _, test in pairs])).max())
+    by_fold = [list(range(repeat, len(pairs), repeats)) for repeat in range(min(repeats, len(pairs)))]
+    return by_fold if are_partitions(pairs, by_fold) else runs
+
+
+def are_partitions(pairs: Pairs, repeats: Repeats) -> bool:
+    """Return whether all repeats test the same rows, each once, in the same number of folds."""
+    tested = (np.sort(np.concatenate([pairs[position][1] for position in repeat])) for repeat in repeats)
+    first = next(tested)
+    return (
+        len(set(map(len, repeats))) == 1
+        and bool(np.diff(first).all())
+        and all(np.array_equal(first, other) for other in tested)
+    )
 
 
 def are_halves(pairs: Pairs, repeats: Repeats) -> bool:
@@ -65,5 +58,7 @@ def least_lead(pairs: Pairs, step_of_row: np.ndarray) -> int:
 
     It is negative if a split trains on the future, and 0 if one has a step on both sides.
     """
-    leads = (step_of_row[test].min() - step_of_row[train].max() for train, test in pairs if len(train) * len(test))
+    leads = (
+        step_of_row[test].min() - step_of_row[train].max() for train, test in pairs if len(train) * len(test)
+    )
     return int(min(leads, default=-1))

@@ -84,6 +84,15 @@ class Scheme(Spec):
         return dict(self)
 
     @property
+    def is_asked_for(self) -> bool:
+        """Whether it is anything but the default with no settings."""
+        return not self.is_default or any(value is not None for value in self.settings.values())
+
+    def is_same_as(self, other: Scheme) -> bool:
+        """Return whether both are known to draw the same splits."""
+        return self == other
+
+    @property
     def tuning_key(self) -> str:
         """Its part of a tuned fit's cache key: all that the inner splits depend on, besides the rows."""
         return self.name

@@ -34,7 +34,10 @@ def apply_design(scheme: Scheme, dataset: Dataset, seed: int, limits: Limits) ->
     """Return the data set and the scheme to draw its splits from. Only a user's own design changes them."""
     if not isinstance(scheme, OwnDesign):
         return dataset, scheme
-    if _written_splitter(scheme.splitter) == {"_target_": f"{_SPLITTERS}.LeaveOneOut"} and dataset.groups is None:
+    if (
+        _written_splitter(scheme.splitter) == {"_target_": f"{_SPLITTERS}.LeaveOneOut"}
+        and dataset.groups is None
+    ):
         return dataset, LeaveOneOut()  # the same splits, in linear memory
     return with_own_splits(scheme, dataset, seed, lambda splits: check_fits(splits, limits))
 

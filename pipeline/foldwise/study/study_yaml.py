@@ -16,6 +16,7 @@ from foldwise.config.presets import defaults
 from foldwise.config.schema import StudyConfig
 from foldwise.resampling.given import OwnDesign
 from foldwise.resampling.scheme import Scheme
+from foldwise.resampling.schemes.auto import Auto
 from foldwise.study.datasets import LoadedDataset
 from foldwise.study.designs import written_design
 from foldwise.study.evaluations import Evaluation
@@ -27,7 +28,12 @@ _PART_OF_OTHER_KEYS = ("dataset", "model", "target", "group", "positive", "entry
 
 
 def study_yaml(
-    config: StudyConfig, name: str, resampling: Scheme, datasets: Sequence[LoadedDataset], models: ModelSet, evaluations: Sequence[Evaluation]
+    config: StudyConfig,
+    name: str,
+    resampling: Scheme,
+    datasets: Sequence[LoadedDataset],
+    models: ModelSet,
+    evaluations: Sequence[Evaluation],
 ) -> str:
     """Return the study with nothing left to a default or a preset that a later release might change."""
     keys = [key for key in defaults() if key not in (*_HOW_IT_IS_RUN, *_PART_OF_OTHER_KEYS)]
@@ -38,7 +44,7 @@ def study_yaml(
         "datasets": [_entry(loaded, None if of_study else resampling, by_name) for loaded in datasets],
         "models": models.written,
         "registry": config.registry_file,
-        "resampling": of_study,
+        "resampling": of_study or _written(Auto()),
         "extra_metrics": [{"_target_": spec} if callable(spec) else spec for spec in config.extra_metrics],
         "noise": dict(config.noise),
         "python_path": _folders_used(config.code_folders, [models.written, config.extra_metrics]),

@@ -57,7 +57,7 @@ class Predefined(Scheme):
                 return f"{what}, with {count(int(valid.sum()), 'validation row')}"
             return what
         repeats = self.in_repeats(inputs)
-        if 1 < len(repeats) < len(given) and overlap.are_partitions(given, repeats, inputs.rows):
+        if 1 < len(repeats) < len(given) and overlap.are_partitions(given, repeats):
             return f"{len(repeats)} {'repeats of' if formal else 'x'} {len(repeats[0])} given folds"
         return count(len(given), "given split")
 
