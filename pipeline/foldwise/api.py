@@ -20,6 +20,7 @@ from foldwise.config.merge import merge
 from foldwise.config.presets import defaults
 from foldwise.config.schema import StudyConfig, parse_config
 from foldwise.data.entry import ENTRY_KEYS
+from foldwise.data.held_out import TEST_DATA
 from foldwise.engine.processes import warm_up
 from foldwise.errors import InputError, check_keys, short_repr, suggest
 from foldwise.report.compose import comparison_html, results_html
@@ -127,7 +128,8 @@ def evaluate(
     """Run a study on all cores, store it under outputs/ and log it to MLflow.
 
     `datasets` maps names to (X, y), (X, y, groups), DataFrames or entries, or lists names and files.
-    `models` maps names to estimators or their settings, or lists presets. Every other key of a study
+    `models` maps names to estimators or their settings, or lists presets. `resampling` is a scheme, a
+    number of folds, a scikit-learn splitter or a list of index pairs. Every other key of a study
     file is a keyword; `experiment` takes a bundled study's name or a study file to start from.
     A failed fit raises nothing: it is a row of `summary` with its cause. `quiet` leaves only warnings.
     """
@@ -157,7 +159,9 @@ def study_config(arguments: Mapping[str, Any]) -> StudyConfig:
         )
     for key in given.keys() & {"datasets", "dataset"}:
         given[key] = _entries(given[key])
-    if of_entries := {key: given.pop(key) for key in ENTRY_KEYS if key in given and key not in defaults()}:
+    if of_entries := {
+        key: given.pop(key) for key in (*ENTRY_KEYS, TEST_DATA) if key in given and key not in defaults()
+    }:
         given["entry"] = {**given.get("entry", {}), **of_entries}
     if "experiment" in given:
         file = experiment_file(str(given.pop("experiment")))

@@ -7,6 +7,7 @@ from typing import Any
 
 from foldwise.config.presets import defaults, preset, preset_names
 from foldwise.errors import InputError, check_choice, check_keys, short_repr
+from foldwise.resampling.forms import long_form
 
 Layer = Mapping[str, Any]  # some top-level keys: a study file, the command line, or evaluate's arguments
 
@@ -48,9 +49,10 @@ def without_nulls(layer: Layer) -> dict[str, Any]:
 def expand_short_forms(layer: Layer) -> dict[str, Any]:
     """Return `layer` with its short forms as mappings, which `resampling.folds=5` can reach into."""
     expanded = dict(layer)
-    for key in ("resampling", "engine"):
-        if isinstance(expanded.get(key), str):
-            expanded[key] = {"name": expanded[key]}
+    if "resampling" in expanded:
+        expanded["resampling"] = long_form(expanded["resampling"])
+    if isinstance(expanded.get("engine"), str):
+        expanded["engine"] = {"name": expanded["engine"]}
     if isinstance(expanded.get("tracking"), bool):
         expanded["tracking"] = {"enabled": expanded["tracking"]}
     if not isinstance(expanded.get("model"), Mapping | None):

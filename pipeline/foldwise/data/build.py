@@ -16,9 +16,11 @@ import pandas as pd
 
 from foldwise.data.columns.inputs import InputContext, Inputs, inputs_from_array, read_inputs
 from foldwise.data.columns.per_row import ROW_COLUMNS, GivenSplits, RowColumn, read_folds, read_row_data
+from foldwise.data.columns.roles import with_roles
 from foldwise.data.columns.target import Target, check_target, choose_positive, read_exact_target, read_target
 from foldwise.data.dataset import Dataset, Notice, Task
 from foldwise.data.entry import Entry, parse_entry
+from foldwise.data.held_out import stack_arrays, stack_frames
 from foldwise.data.readers.files import c45_test_file, load_table, resolve_path, without_compression
 from foldwise.data.stacking import stack_tables
 from foldwise.data.table import RawTable, check_distinct_names, table_from_frame, with_dense_columns
@@ -35,7 +37,7 @@ class Roles:
 
     target: str
     per_row: dict[RowColumn, str]
-    fold_column: str | None
+    split_column: str | None  # the fold column or the role column
     numeric: frozenset[str]
     categorical: frozenset[str]
     drop: frozenset[str]
@@ -43,13 +45,13 @@ class Roles:
     @property
     def special(self) -> set[str]:
         """The columns that have another use than being an input."""
-        return {name for name in (self.target, *self.per_row.values(), self.fold_column) if name}
+        return {name for name in (self.target, *self.per_row.values(), self.split_column) if name}
 
     @property
     def label_columns(self) -> set[str]:
         """The columns, besides the target, whose values must keep their spelling: 007 is not 7."""
         per_row = [name for column, name in self.per_row.items() if column.holds_labels]
-        return {name for name in (*per_row, self.fold_column, *self.categorical) if name}
+        return {name for name in (*per_row, self.split_column, *self.categorical) if name}
 
 
 def load_file(entry: Mapping[str, Any] | Entry, base: Path, limits: Limits) -> Dataset:
@@ -62,7 +64,9 @@ def load_file(entry: Mapping[str, Any] | Entry, base: Path, limits: Limits) -> D
     train, test = ([resolve_path(path, base) for path in paths] for paths in (entry.path, entry.test_path))
     entry = entry.model_copy(update={"name": entry.name or without_compression(train[0]).stem})
     per_row = [getattr(entry, column.key) for column in ROW_COLUMNS if column.holds_labels]
-    label_columns = [name for name in (entry.target, *per_row, entry.fold_column, *entry.categorical) if name]
+    label_columns = [
+        name for name in (entry.target, *per_row, entry.split_column, *entry.categorical) if name
+    ]
     tables: dict[Path, RawTable] = {}
 
     def read(path: Path) -> RawTable:
@@ -71,7 +75,7 @@ def load_file(entry: Mapping[str, Any] | Entry, base: Path, limits: Limits) -> D
         return tables[path.resolve()]
 
     notices = []
-    splits_are_given = bool(test or entry.fold_column)
+    splits_are_given = bool(test or entry.split_column)
     if len(train) == 1 and not splits_are_given and (found := c45_test_file(train[0], read(train[0]))):
         test = [found]
         notices.append(Notice("note", "test_file", f"{found.name} is the test set, as is usual in C4.5."))
@@ -92,10 +96,15 @@ def build_dataset(
 
 
 def from_frame(
-    frame: pd.DataFrame, entry: Mapping[str, Any] | Entry, limits: Limits | None = None
+    frame: pd.DataFrame, entry: Mapping[str, Any] | Entry, limits: Limits | None = None, test_data: Any = None
 ) -> Dataset:
     """Build a Dataset from a DataFrame that holds the target too, as if it were a file with that entry."""
-    dataset, roles, has_target = _from_tables(parse_entry(entry), frame, (), limits or Limits())
+    entry, train, test = parse_entry(entry), frame, []
+    if test_data is not None:
+        if entry.split_column:
+            raise InputError(f"{_where(entry)}: both test_data and a column give the splits. Keep one.")
+        frame, test = stack_frames(frame, test_data, _where(entry)), [test_data]
+    dataset, roles, has_target = _from_tables(entry, train, test, limits or Limits())
     unused = roles.special | roles.drop
     inputs = frame.loc[:, [str(name) not in unused for name in frame.columns]]
     return replace(dataset, frame=inputs if has_target.all() else inputs[has_target])
@@ -110,6 +119,7 @@ def from_arrays(
     positive: object = None,
     weight_use: str | None = None,
     limits: Limits | None = None,
+    test_data: Any = None,
     **per_row: Any,
 ) -> Dataset:
     """Build a Dataset from what scikit-learn would take. Rows are matched by position, and none is dropped.
@@ -123,6 +133,9 @@ def from_arrays(
     if y is None:
         raise InputError(f"{where}: y is None. Give the value to predict for each row.")
     given = {"y": y} | {key: values for key, values in per_row.items() if values is not None}
+    trained = None
+    if test_data is not None:
+        X, given, trained = stack_arrays(X, given, test_data, where)
     X, given = _split_off_columns(X, given, where)
     inputs = inputs_from_array(X, where, limits or Limits())
     series = {key: _as_series(values, key, X, inputs.X.shape[0], where) for key, values in given.items()}
@@ -131,7 +144,8 @@ def from_arrays(
     check_target(where, target)
     columns = {column: column.argument for column in ROW_COLUMNS if column.argument in series}
     return replace(
-        _assemble(entry, target, inputs, table, columns),
+        _assemble(entry, target, inputs, table, columns, slice(trained)),
+        given_splits=() if trained is None else ((np.arange(trained), np.arange(trained, table.rows)),),
         frame=X if isinstance(X, pd.DataFrame) else None,
         about={column.key: str(series[column.argument].name or column.key) for column in columns},
     )
@@ -196,9 +210,12 @@ def _from_tables(
         )
 
     dataset = _assemble(entry, target, inputs, table, roles.per_row, training)
-    if roles.fold_column:
-        splits, notices = read_folds(table, roles.fold_column, entry.options)
-        about = dataset.about | {"fold_column": roles.fold_column}
+    dataset = replace(dataset, dropped_rows=tuple(np.flatnonzero(~has_target).tolist()))
+    if roles.split_column and entry.role_column:
+        return with_roles(dataset, table, roles.split_column, entry.options), roles, has_target
+    if roles.split_column:
+        splits, notices = read_folds(table, roles.split_column, entry.options)
+        about = dataset.about | {"fold_column": roles.split_column}
         dataset = replace(dataset, notices=(*dataset.notices, *notices), about=about)
     return replace(dataset, given_splits=splits), roles, has_target
 
@@ -236,19 +253,20 @@ def _find_roles(table: RawTable, entry: Entry) -> Roles:
         )
     defaults = {key: name for key, name in table.row_columns.items() if name not in entry.drop}
     per_row = {column: getattr(entry, column.key) or defaults.get(column.key) for column in ROW_COLUMNS}
+    split_key = "role_column" if entry.role_column else "fold_column"
     roles = Roles(
         target=table.find(target, "target"),
         per_row={column: table.find(name, column.key) for column, name in per_row.items() if name},
-        fold_column=table.find(entry.fold_column, "fold_column") if entry.fold_column else None,
+        split_column=table.find(entry.split_column, split_key) if entry.split_column else None,
         numeric=frozenset(table.find(name, "numeric") for name in entry.numeric),
         categorical=frozenset(table.find(name, "categorical") for name in entry.categorical),
         drop=frozenset(table.find(name, "drop") for name in entry.drop),
     )
-    if roles.target in {*roles.per_row.values(), roles.fold_column, *roles.drop}:
+    if roles.target in {*roles.per_row.values(), roles.split_column, *roles.drop}:
         others = ", ".join(f"the {column.key}" for column in ROW_COLUMNS)
         raise InputError(
             f"{table.source}: {roles.target!r} is the target, so it cannot also be dropped, or be {others} "
-            "or the fold column."
+            "or the fold column or the role column."
         )
     if both := roles.numeric & roles.categorical:
         raise InputError(

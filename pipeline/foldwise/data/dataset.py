@@ -49,6 +49,7 @@ class RowData:
     time: np.ndarray | None = None  # the rank of each row's time; ties share a rank
     fit_weight: np.ndarray | None = None  # how much each row counts in a fit
     score_weight: np.ndarray | None = None  # how much it counts in every score, also those that tune
+    valid: np.ndarray | None = None  # whether a role column sets the row aside for tuning
 
     def __len__(self) -> int:
         return len(self.y)
@@ -76,6 +77,7 @@ class Dataset:
     label_type: Literal["text", "int", "float", "bool"] = "text"  # what the labels were in the source
     positive: int | None = None  # position in `classes`; set exactly when there are two
     given_splits: tuple[tuple[np.ndarray, np.ndarray], ...] = ()  # (train, test) row numbers
+    dropped_rows: tuple[int, ...] = ()  # the positions, in the user's table, of the rows without a target
     frame: pd.DataFrame | None = None  # the user's own DataFrame, for pipelines that select by name
     family: str = ""  # shared by a data set and its noisy copies; empty means `name`
     noisy_copy_of: str = ""  # set when these data are that data set plus noise attributes

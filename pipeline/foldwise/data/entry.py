@@ -136,6 +136,7 @@ class Entry(Spec):
     path: Texts = ()
     test_path: Texts = ()
     fold_column: Text = None
+    role_column: Text = None
     target: Text = None
     task: Annotated[Text, one_of(("classification", "regression"))] = None
     positive: Text = None
@@ -151,9 +152,15 @@ class Entry(Spec):
 
     @model_validator(mode="after")
     def _check_one_source_of_splits(self) -> Self:
-        if self.fold_column and self.test_path:
-            raise InputError("both fold_column and test_path give the splits. Keep one of them.")
+        given = [key for key in ("fold_column", "role_column", "test_path") if getattr(self, key)]
+        if len(given) > 1:
+            raise InputError(f"both {given[0]} and {given[1]} give the splits. Keep one of them.")
         return self
+
+    @property
+    def split_column(self) -> str | None:
+        """The column that gives the splits, if one does."""
+        return self.fold_column or self.role_column
 
 
 READER_KEYS = tuple(ReadOptions.model_fields)

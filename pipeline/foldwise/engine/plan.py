@@ -124,7 +124,7 @@ def cell_key(context: FitContext, model: Model) -> str:
     if context.change is not None:
         parts.append([context.change.kind, float(context.change.level), context.resampling.name])
     if model.is_tuned:
-        parts.append(context.resampling.name)
+        parts.append(context.resampling.tuning_key)
     metric = (model.tuning_metric or context.metric) if model.candidates else None
     if metric is not None:
         parts += [metric.name, metric.source and digest(metric)]

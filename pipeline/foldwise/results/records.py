@@ -75,7 +75,8 @@ class DatasetRecord:
     def traits(self) -> Traits:
         """Those of its resampling scheme."""
         scheme = SCHEMES.get(self.resampling["name"])
-        if scheme is None:
+        # What given splits amount to was found from their rows, and no setting records it.
+        if scheme is None or self.resampling_traits.get("given_splits"):
             return Traits.from_record(self.resampling_traits, split_tests())
         settings = {key: value for key, value in self.resampling.items() if key in scheme.model_fields}
         return scheme.model_validate(settings).traits

@@ -19,10 +19,10 @@ from foldwise.metrics.costs import cost_matrix, shared_costs
 from foldwise.metrics.custom import load_extra_metric
 from foldwise.metrics.metric import Metric
 from foldwise.resampling.scheme import Scheme
-from foldwise.resampling.schemes import parse_resampling
 from foldwise.results.records import Settings
 from foldwise.study.adapt import without_costs
 from foldwise.study.datasets import LoadedDataset, load_datasets
+from foldwise.study.designs import apply_design, parse_design
 from foldwise.study.evaluations import Evaluation, check_fits, make_evaluation, variant_evaluations
 from foldwise.study.instantiate import add_code_folders, locate
 from foldwise.study.models import ModelBuilder
@@ -38,7 +38,7 @@ MAX_ROWS_FOR_KERNELS = 20_000  # beyond this a support vector machine takes long
 def build_study(config: StudyConfig) -> Study:
     """Load the data, build the models and draw the splits that `config` asks for."""
     add_code_folders(config.code_folders)
-    resampling = parse_resampling(config.resampling, "resampling")
+    resampling = parse_design(config.resampling, "resampling")
     extra_metrics = tuple(load_extra_metric(spec, locate) for spec in config.extra_metrics)
     metrics = _known_metrics(config, extra_metrics)
     builder = ModelBuilder(config.seed, metrics, config.limits)
@@ -69,7 +69,7 @@ def build_study(config: StudyConfig) -> Study:
         left_out=left_out,
         execution=config.execution,
         limits=config.limits,
-        text=study_yaml(config, name, resampling, loaded, models),
+        text=study_yaml(config, name, resampling, loaded, models, evaluations),
     )
 
 
@@ -99,10 +99,8 @@ def _evaluations(
         notices: list[Notice] = []
         if costs is None and any(other is not None for other in all_costs):
             models, notices = without_costs(models)
-        scheme = resampling
-        if item.resampling:
-            scheme = parse_resampling(item.resampling, f"{dataset.name}: resampling")
-        if scheme != resampling and not resampling.is_default:
+        dataset, scheme = apply_design(item.scheme or resampling, dataset, config.seed, config.limits)
+        if item.scheme and resampling.is_asked_for and not resampling.is_same_as(item.scheme):
             notices.append(_override_notice("resampling"))
         if config.costs and item.costs and config.costs != item.costs:
             notices.append(_override_notice("costs"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,10 @@ from foldwise.data.catalog.registry import Registry, Unavailable
 from foldwise.data.catalog.sources import load_entry
 from foldwise.data.columns.per_row import ROW_COLUMNS
 from foldwise.data.dataset import Dataset
+from foldwise.data.held_out import TEST_DATA
 from foldwise.errors import InputError
+from foldwise.resampling.scheme import Scheme
+from foldwise.study.designs import parse_design
 
 _PER_ROW_KEYS = tuple(column.argument for column in ROW_COLUMNS)
 _ARRAY_KEYS = (*_PER_ROW_KEYS, "weight_use", "task", "positive")  # those that mean something for (X, y)
@@ -29,11 +33,16 @@ class LoadedDataset:
     costs: Any
     resampling: Any
 
+    @cached_property
+    def scheme(self) -> Scheme | None:
+        """Its own resampling, if it has one. A generator of splits can be read only once."""
+        return parse_design(self.resampling, f"{self.dataset.name}: resampling") if self.resampling else None
+
     @property
     def recorded_entry(self) -> Any:
         """The entry as study.yaml gives it, which holds no data."""
         if self.spec.is_in_memory:
-            return without_keys(self.spec.entry, "X", "y", *_PER_ROW_KEYS) | {IN_MEMORY: True}
+            return without_keys(self.spec.entry, "X", "y", TEST_DATA, *_PER_ROW_KEYS) | {IN_MEMORY: True}
         return self.spec.name if self.spec.is_name_only else self.spec.entry
 
 
@@ -84,6 +93,10 @@ def _expand_suites(specs: Sequence[DatasetSpec], registry: Registry) -> list[tup
 def _load(spec: DatasetSpec, registry: Registry) -> LoadedDataset:
     if spec.is_in_memory:
         return LoadedDataset(_from_memory(spec.data_keys, registry), spec, spec.costs, spec.resampling)
+    if TEST_DATA in spec.entry:
+        raise InputError(
+            "test_data goes with data given from Python. For a file, name the test file as test_path."
+        )
     is_registered = "path" not in spec.entry and spec.name in registry.entries
     registered = registry.entry(spec.name) if is_registered else {}
     return LoadedDataset(
@@ -96,13 +109,14 @@ def _load(spec: DatasetSpec, registry: Registry) -> LoadedDataset:
 
 def _from_memory(entry: dict[str, Any], registry: Registry) -> Dataset:
     data, name = entry.pop(IN_MEMORY), str(entry["name"])
+    test_data = entry.pop(TEST_DATA, None)
     if data is True:
         raise InputError(
             f"Data set {name!r} was given from Python, so no study file can load it. "
             "Repeat that call, or save the data and put its `path` and `target` in the entry."
         )
     if not isinstance(data, tuple):
-        return from_frame(data, entry, registry.limits)
+        return from_frame(data, entry, registry.limits, test_data)
     if stray := [key for key in entry if key not in ("name", *_ARRAY_KEYS)]:
         raise InputError(
             f"Data set {name!r} is a pair of arrays, where {stray[0]!r} has no meaning. Give groups as "
@@ -112,4 +126,4 @@ def _from_memory(entry: dict[str, Any], registry: Registry) -> Dataset:
     options = {key: entry[key] for key in _ARRAY_KEYS if key in entry}
     if groups:
         options.setdefault("groups", groups[0])
-    return from_arrays(name, X, y, limits=registry.limits, **options)
+    return from_arrays(name, X, y, limits=registry.limits, test_data=test_data, **options)

@@ -169,9 +169,9 @@ def _declared_shape(entry: RawEntry) -> dict[str, int]:
 
 def _shape_after_overrides(shape: dict[str, int], overrides: RawEntry, source: Source) -> dict[str, int]:
     """Return the part of a declared shape that `overrides` cannot have changed."""
-    if overrides.keys() & {"target", "task", "fold_column"} and not source.fixed_task:
+    if overrides.keys() & {"target", "task", "fold_column", "role_column"} and not source.fixed_task:
         return {}
-    if overrides.keys() & {"drop", "fold_column", *(column.key for column in ROW_COLUMNS)}:
+    if overrides.keys() & {"drop", "fold_column", "role_column", *(column.key for column in ROW_COLUMNS)}:
         return {key: size for key, size in shape.items() if key != "inputs"}
     return shape
 
