@@ -82,18 +82,12 @@ def test_labels_are_translated_at_any_depth():
     assert_recalls_are_plain(X, models)
 
 
-@pytest.mark.parametrize(
-    ("labels", "scoring", "warned"),
-    [
-        (Y, "f1", True),
-        (Y, "f1_macro", False),
-        (Y, "accuracy", False),
-        (Y - 1, "f1", False),
-        (2 * Y - 3, "f1", False),
-        (2 * Y - 3, make_scorer(f1_score, pos_label=1), True),
-    ],
-)
-def test_a_scorer_that_may_mean_another_class_is_pointed_out(labels, scoring, warned):
-    search = GridSearchCV(TREE, {"max_depth": [1]}, scoring=scoring, cv=2)
-    notices = evaluate({"d": (X, labels)}, {"m": search}).datasets["d"].notices
-    assert ("label_positions" in [notice["code"] for notice in notices]) == warned
+@pytest.mark.parametrize("labels", [Y, Y - 1, 2 * Y - 3])
+def test_a_search_scores_the_class_that_scikit_learn_would(labels):
+    grid = {"class_weight": [{labels.min(): 9}, {labels.max(): 9}]}
+    scorings = {"plain": "recall", "named": make_scorer(f1_score, pos_label=labels.min())}
+    models = {name: GridSearchCV(TREE, grid, scoring=scoring, cv=2) for name, scoring in scorings.items()}
+    results = evaluate({"d": (X, labels)}, models)
+    for name, model in models.items():
+        plain = cross_val_score(model, X, labels, cv=results.splits("d"), scoring="accuracy").mean()
+        assert value(results, name) == pytest.approx(plain), name

@@ -60,6 +60,7 @@ def _finish(model: Model, fitted: FittedModel, data: SplitData) -> FitResult:
         model_bytes=np.nan if fitted.estimator is None else model_bytes(fitted.estimator),
         chosen=fitted.chosen,
         warnings=fitted.warnings,
+        left_out=fitted.left_out,
         extras=extras,
     )
 

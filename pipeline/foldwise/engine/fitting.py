@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import copy
-import inspect
 import random
-import time
 import traceback
 import warnings
 import weakref
@@ -17,15 +15,23 @@ from typing import Any
 import numpy as np
 import sklearn
 from sklearn.base import clone
+from sklearn.exceptions import FitFailedWarning
 
+from foldwise.engine.cold_start import is_worth_repeating, warm_up_worker
 from foldwise.engine.shortcuts.catalog import group_models
 from foldwise.engine.shortcuts.shortcut import Shortcut
 from foldwise.engine.split_data import SplitData
 from foldwise.formatting import redact
+from foldwise.models.clock import work_seconds
+from foldwise.models.fitted import Labels
+from foldwise.models.global_state import deciding_settings, isolated
 from foldwise.models.model import Model
 from foldwise.models.preparation import Preparer
+from foldwise.models.readout import Readout
+from foldwise.models.row_arguments import GROUPS, WEIGHTS, fit_with
 from foldwise.models.user_code import is_user_file
 from foldwise.predictions import Predictions
+from foldwise.study.label_parameters import relabelled
 
 MAX_MESSAGE_LENGTH = 500
 MAX_WARNINGS = 10
@@ -49,12 +55,23 @@ class FittedModel:
     reason: str = ""
     estimator: Any = None  # None where a shortcut never built one
     preparer: Preparer | None = None
+    readout: Readout | None = None  # None after a shortcut
     size: tuple[float, str] = (np.nan, "")  # given by a shortcut, in place of the estimator
     fit_seconds: float = np.nan
     predict_seconds: float = np.nan
     alone: bool = True
     chosen: dict[str, Any] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()  # see FitResult
+
+    def predict(self, X: Any) -> Predictions:
+        """Predict other rows as the test rows were, calibration and decision included.
+
+        `X` is what the estimator takes: the output of `preparer`, or the raw columns if there is none.
+        """
+        assert self.readout is not None, "a probed model is fitted alone"
+        with isolated({}):
+            return self.readout.predict(self.estimator, X)[0]
 
 
 def fit_models(
@@ -78,9 +95,13 @@ def fit_alone(model: Model, data: SplitData) -> FittedModel:
     with warnings.catch_warnings(record=True, action="always") as caught:
         try:
             fitted = _fit(model, data)
+            if data.split.role != "all" and is_worth_repeating(model, fitted.fit_seconds):
+                fitted = _fit(model, data)
         except (Exception, SystemExit) as error:
             fitted = FittedModel(reason=describe_error(error))
-    return replace(fitted, warnings=_describe_warnings(caught)) if caught else fitted
+    if not caught:
+        return fitted
+    return replace(fitted, warnings=_describe_warnings(caught), left_out=_skipped_failures(caught))
 
 
 def describe_error(error: BaseException) -> str:
@@ -99,36 +120,71 @@ def distinct_warnings(messages: Iterable[str]) -> tuple[str, ...]:
 
 
 def _fit(model: Model, data: SplitData) -> FittedModel:
+    """Fit on the classes as the model knows them, or else on those of the training rows numbered anew.
+
+    Where the training rows lack a class, some estimators refuse the gap in the numbers (XGBoost), and others
+    a parameter that names the class.
+    """
+    warm_up_worker()
+    present, classes = data.train_classes, len(data.dataset.classes)
+    if present is None or len(present) == classes:
+        return _fit_as(model.labels, model, data)
+    try:
+        return _fit_as(model.labels, model, data)
+    except MemoryError:
+        raise
+    except Exception:
+        if model.labels is not None:
+            raise
+    absent_last = np.argsort(~np.isin(np.arange(classes), present), kind="stable")
+    return _fit_as(tuple(np.argsort(absent_last).tolist()), model, data)
+
+
+def _fit_as(labels: Labels | None, model: Model, data: SplitData) -> FittedModel:
+    """Fit and predict, with the classes called `labels`."""
     inputs, context, trusted = data.preprocessed(model.preparation), data.context, _is_trusted(model)
-    estimator = copy.copy(model.estimator) if trusted else clone(model.estimator)
     X_train, X_predict = inputs.X_train, inputs.X_predict
     if not trusted:  # the next model shares these arrays
         X_train, X_predict = copy.deepcopy((X_train, X_predict))
-    params = _fit_params(estimator, data)
-    if hasattr(estimator, "warm_up"):
-        estimator.warm_up()
-    if not trusted:  # for code that draws from the global generators
-        random.seed(context.seed)
-        np.random.seed(context.seed)
-    validated = trusted and context.share and model in _validated
-    finite = validated and data.source.complete and not model.preparation.emits_nan
-    with sklearn.config_context(skip_parameter_validation=validated, assume_finite=finite):
-        start = time.process_time()
-        estimator.fit(X_train, data.y.copy(), **params)
-        fit_seconds = time.process_time() - start
-        predictions, predict_seconds = data.predict(estimator, X_predict)
+    config = dict(context.sklearn_config)
+    if trusted and context.share and model in _validated:
+        finite = data.source.complete and not model.preparation.emits_nan
+        config |= {"skip_parameter_validation": True, "assume_finite": finite}
+    with isolated(config):
+        estimator, y = _unfitted(model, labels, data, trusted)
+        if hasattr(estimator, "warm_up"):
+            estimator.warm_up()
+        if not trusted:  # for code that draws from the global generators
+            random.seed(context.seed)
+            np.random.seed(context.seed)
+        start = work_seconds()
+        fit_with(estimator, X_train, y, _row_arguments(data))
+        fit_seconds = work_seconds() - start
+        settings = deciding_settings(sklearn.get_config())
+        readout = Readout(
+            len(data.dataset.classes), data.train_classes, labels, settings, bool(model.calibration)
+        )
+        predictions, predict_seconds = readout.predict(estimator, X_predict)
+        if len(data.predict_rows) != len(data.split.test):  # the time would not be that of the test rows
+            start = work_seconds()
+            estimator.predict(X_predict[: len(data.split.test)])
+            predict_seconds = work_seconds() - start
     _validated.add(model)
-    if len(data.predict_rows) != len(data.split.test):  # the time would not be that of the test rows
-        start = time.process_time()
-        estimator.predict(X_predict[: len(data.split.test)])
-        predict_seconds = time.process_time() - start
     return FittedModel(
         predictions,
         estimator=estimator,
         preparer=inputs.preparer,
+        readout=readout,
         fit_seconds=fit_seconds,
         predict_seconds=predict_seconds,
     )
+
+
+def _unfitted(model: Model, labels: Labels | None, data: SplitData, trusted: bool) -> tuple[Any, np.ndarray]:
+    """Return a copy of the estimator and of its targets, both with the classes called `labels`."""
+    if labels is None or data.train_classes is None:
+        return copy.copy(model.estimator) if trusted else clone(model.estimator), data.y.copy()
+    return relabelled(model.estimator, labels, data.train_classes.tolist()), np.array(labels)[data.y]
 
 
 def _fit_together(
@@ -162,28 +218,32 @@ def _is_trusted(model: Model) -> bool:
     )
 
 
-def _fit_params(estimator: Any, data: SplitData) -> dict[str, Any]:
-    """Return the per-row arguments of `fit`: those of the training rows' data that the estimator asks for.
+def _row_arguments(data: SplitData) -> dict[str, np.ndarray]:
+    """Return the per-row arguments of `fit` that the training rows have, for the estimators that take them.
 
-    One that splits its training rows learns in this way which of them belong together.
+    One that splits its training rows learns from the groups which of them belong together.
     """
-    prefix, final = "", estimator
-    if hasattr(estimator, "steps"):
-        if any(hasattr(step, "fit_resample") for _, step in estimator.steps):
-            return {}  # the rows that reach the last step are no longer these
-        prefix, final = f"{estimator.steps[-1][0]}__", estimator.steps[-1][1]
-    offered = {"groups": data.row_data.groups}
-    return {
-        prefix + name: values.copy()
-        for name, values in offered.items()
-        if values is not None and name in inspect.signature(final.fit).parameters
-    }
+    offered = {GROUPS: data.row_data.groups, WEIGHTS: data.row_data.fit_weight}
+    return {name: values for name, values in offered.items() if values is not None}
+
+
+def _skipped_failures(caught: Sequence[warnings.WarningMessage]) -> tuple[str, ...]:
+    """Return the failures that a search of the estimator's own went on without."""
+    return distinct_warnings(
+        redact(f"its own search left out a setting: {_last_line(warning.message)}")
+        for warning in caught
+        if issubclass(warning.category, FitFailedWarning) or str(warning.message).startswith("Scoring failed")
+    )
 
 
 def _describe_warnings(caught: Sequence[warnings.WarningMessage]) -> tuple[str, ...]:
     return distinct_warnings(
         redact(f"{warning.category.__name__}: {_one_line(warning.message)}") for warning in caught
     )
+
+
+def _last_line(message: object) -> str:
+    return _one_line(str(message).strip().rpartition("\n")[2])
 
 
 def _one_line(message: object) -> str:

@@ -13,8 +13,9 @@ from foldwise.models.model import Model, Preparation
 from foldwise.resampling.split import Split
 
 SHORTCUTS = (neighbors.SHORTCUT, kernels.SHORTCUT, ensembles.SHORTCUT, leave_one_out.SHORTCUT)
-# Shortcuts equal plain fits on data with these fields of RowData. Given any other, they all step aside.
-KNOWN_ROW_FIELDS = frozenset({"y", "groups", "time"})
+# Shortcuts equal plain fits on data with these fields of RowData. Given another, one steps aside
+# unless that is among its own `row_fields`.
+KNOWN_ROW_FIELDS = frozenset({"y", "groups", "time", "score_weight", "valid"})
 
 Group = tuple[Shortcut | None, list[int]]
 
@@ -26,7 +27,7 @@ def group_models(models: Sequence[Model], split: Split, context: FitContext) -> 
     groups: list[Group] = []
     for position, model in enumerate(models):
         for shortcut in SHORTCUTS if may_share and _is_open_to_shortcuts(model) else ():
-            if (key := shortcut.group_key(model, split, context)) is not None:
+            if (key := _group_key(shortcut, model, split, context)) is not None:
                 by_key.setdefault((shortcut, model.preparation, key), []).append(position)
                 break
         else:
@@ -38,14 +39,24 @@ def group_models(models: Sequence[Model], split: Split, context: FitContext) -> 
     return sorted(groups, key=lambda group: _order(models[group[1][0]].preparation))
 
 
+def _group_key(shortcut: Shortcut, model: Model, split: Split, context: FitContext) -> Hashable | None:
+    """A shortcut that cannot read an estimator, as after a change in scikit-learn, steps aside."""
+    if not context.row_fields <= KNOWN_ROW_FIELDS | shortcut.row_fields:
+        return None
+    try:
+        return shortcut.group_key(model, split, context)
+    except Exception:
+        return None
+
+
 def _allows_shortcuts(split: Split, context: FitContext) -> bool:
     # A probe needs the model's own fit, which a shortcut may never make. Inner fits are not probed.
     is_probed = context.probes and split.role != "inner"
-    return context.share and not is_probed and context.row_fields <= KNOWN_ROW_FIELDS
+    return context.share and not is_probed
 
 
 def _is_open_to_shortcuts(model: Model) -> bool:
-    return model.preparation.encode != "none" and not model.candidates
+    return model.preparation.encode != "none" and not model.candidates and model.labels is None
 
 
 @lru_cache(maxsize=256)

@@ -18,6 +18,7 @@ from foldwise.engine.shortcuts.shortcut import (
 from foldwise.engine.split_data import SplitData
 from foldwise.engine.work import FitContext
 from foldwise.models.model import Model
+from foldwise.models.readout import Readout
 from foldwise.resampling.split import Split
 
 # The parameter that sets the size, and the attribute that holds the members.
@@ -70,10 +71,13 @@ def predict_all(models: Sequence[Model], data: SplitData) -> Iterator[SharedPred
     inputs = data.preprocessed(models[0].preparation)
     size, members = _LAYOUTS[type(models[0].estimator)]
     largest = max((model.estimator for model in models), key=lambda estimator: getattr(estimator, size))
-    fitted = clone(largest).fit(inputs.X_train, data.y)
+    fitted = clone(largest).fit(inputs.X_train, data.y, sample_weight=data.row_data.fit_weight)
     for position, model in enumerate(models):
         smaller = _first(fitted, size, members, getattr(model.estimator, size))
-        yield SharedPrediction(position, data.predict(smaller, inputs.X_predict)[0], smaller)
+        readout = Readout(
+            len(data.dataset.classes), data.train_classes, prefers_decision=bool(model.calibration)
+        )
+        yield SharedPrediction(position, readout.predict(smaller, inputs.X_predict)[0], smaller)
 
 
 def _first(fitted: Any, size: str, members: str, count: int) -> Any:
@@ -83,4 +87,9 @@ def _first(fitted: Any, size: str, members: str, count: int) -> Any:
     return smaller
 
 
-SHORTCUT = Shortcut("the largest forest or boosting run for the smaller sizes", group_key, predict_all)
+SHORTCUT = Shortcut(
+    "the largest forest or boosting run for the smaller sizes",
+    group_key,
+    predict_all,
+    row_fields=frozenset({"fit_weight"}),
+)

@@ -34,7 +34,9 @@ MAX_EXPONENT = 1e6
 def group_key(model: Model, split: Split, context: FitContext) -> Hashable | None:
     """Group RBF machines that differ only in C and gamma, if their kernel fits in memory."""
     svm = model.estimator
-    if type(svm) not in (SVC, SVR) or svm.kernel != "rbf" or svm.max_iter != -1 or svm.probability is True:
+    if type(svm) not in (SVC, SVR) or svm.kernel != "rbf" or svm.max_iter != -1:
+        return None
+    if getattr(svm, "probability", False) is True:  # the parameter goes in scikit-learn 1.11
         return None
     if not (is_positive_number(svm.C) and (is_positive_number(svm.gamma) or svm.gamma in ("scale", "auto"))):
         return None

@@ -84,4 +84,7 @@ def _vote(targets: np.ndarray, weights: np.ndarray, data: SplitData) -> Predicti
     return from_probabilities(votes / votes.sum(axis=1, keepdims=True), np.arange(classes), classes)
 
 
-SHORTCUT = Shortcut("one neighbour search for every k", group_key, predict_all)
+# These estimators take no row weights, so their plain fits ignore them too.
+SHORTCUT = Shortcut(
+    "one neighbour search for every k", group_key, predict_all, row_fields=frozenset({"fit_weight"})
+)

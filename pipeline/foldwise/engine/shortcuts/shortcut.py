@@ -39,6 +39,7 @@ class Shortcut:
     group_key: Callable[[Model, Split, FitContext], Hashable | None]
     predict_all: Callable[[Sequence[Model], SplitData], Iterator[SharedPrediction]]
     min_models: int = 2
+    row_fields: frozenset[str] = frozenset()  # the fields of RowData that it honours, beyond the known ones
 
 
 def parameters_except(estimator: Any, varied: Collection[str], known: Collection[str]) -> Hashable | None:
