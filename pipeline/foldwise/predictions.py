@@ -71,4 +71,5 @@ class FitResult:
     model_bytes: float = np.nan
     chosen: dict[str, Any] = field(default_factory=dict)  # tuned hyperparameters, and "threshold"
     warnings: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()  # failures that it went on without; with any, it is never cached
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # what probes found, by their names

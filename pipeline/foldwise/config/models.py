@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, fie
 from foldwise.config.merge import without_keys
 from foldwise.config.presets import preset, preset_names
 from foldwise.errors import InputError, check_choice, short_repr, suggest
-from foldwise.models.model import ENCODINGS, IMPUTATIONS, SCALINGS, Decision
+from foldwise.models.model import CALIBRATIONS, ENCODINGS, IMPUTATIONS, SCALINGS, Decision
 from foldwise.results.options import MetricName
 from foldwise.validation import Integer, Spec, expects, validate
 
@@ -74,6 +74,8 @@ def _tuned_values(key: str, values: list[Any]) -> Any:
     """Return the list of values, or the distribution that it holds: ours, or one of SciPy's."""
     if key.split(".")[0] in ("decide", "tune", "tuning"):
         raise InputError(f"tune: {key} cannot be tuned here. For a threshold, write decide: {{tune: f1}}.")
+    if key == "calibrate":
+        raise InputError("tune: calibrate cannot be tuned. To compare calibrations, put it under `grid`.")
     only = values[0] if len(values) == 1 else None
     if hasattr(only, "rvs"):
         return only
@@ -111,6 +113,13 @@ def _parse_decision(given: Any) -> Decision | None:
     raise InputError(f"decide is {given!r}. Give {_DECISIONS}.")
 
 
+def _parse_calibration(given: Any) -> str | None:
+    if given is None or given is False:
+        return None
+    check_choice(given, CALIBRATIONS, "calibrate")
+    return None if given == "none" else str(given)
+
+
 def _is_number(value: Any, kind: Any = Real) -> bool:
     return isinstance(value, kind) and not isinstance(value, bool) and math.isfinite(value)
 
@@ -133,6 +142,7 @@ class ModelSpec(Spec):
     tune: Annotated[list[dict[str, Any]], PlainValidator(_parse_tune)] = Field(default_factory=list)
     tuning: Annotated[TuningSpec, BeforeValidator(_parse_tuning)] = Field(default_factory=TuningSpec)
     decide: Annotated[Decision | None, PlainValidator(_parse_decision)] = None
+    calibrate: Annotated[str | None, PlainValidator(_parse_calibration)] = None
 
     @field_validator(*_PREPROCESSING_CHOICES, mode="before")
     @classmethod

@@ -26,7 +26,8 @@ _MAGIC = b"\x89foldwise2"  # records of another layout are skipped, like damaged
 # The magic, the split's key, the bytes of text, the bytes of arrays, and the checksum.
 _HEADER = struct.Struct(f"<{len(_MAGIC)}s16sIQI")
 _PREDICTIONS = ("test", "train")
-_PLAIN = tuple(field.name for field in fields(FitResult) if field.name not in (*_PREDICTIONS, "extras"))
+_NOT_PLAIN = (*_PREDICTIONS, "extras", "left_out")  # the last is empty in all that is cached
+_PLAIN = tuple(field.name for field in fields(FitResult) if field.name not in _NOT_PLAIN)
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 

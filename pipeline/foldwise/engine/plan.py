@@ -8,10 +8,13 @@ from collections.abc import Iterable
 from functools import cache, partial
 from typing import NamedTuple
 
+import sklearn
+
 from foldwise.engine.cache import Cache
 from foldwise.engine.shortcuts.catalog import group_models
 from foldwise.engine.work import FitContext, Probe
 from foldwise.models.fingerprint import digest
+from foldwise.models.global_state import unusual_settings
 from foldwise.models.model import Model
 from foldwise.predictions import FitResult
 from foldwise.resampling.split import Split
@@ -115,6 +118,7 @@ def _fit_context(study: Study, evaluation: Evaluation, probes: tuple[Probe, ...]
         kernel_mb=study.limits.kernel_mb,
         probes=probes,
         row_fields=frozenset(evaluation.dataset.row_data.arrays()),
+        sklearn_config=sklearn.get_config(),
     )
 
 
@@ -135,6 +139,11 @@ def cell_key(context: FitContext, model: Model) -> str:
     costs = context.metric_context.costs
     if costs is not None and (model.decides_by_cost or (metric is not None and metric.uses_costs)):
         parts.append(costs.tolist())
+    labels = [one.labels for one in (model, *model.candidates)]
+    if any(labels):  # they follow the positive class, which is not in the fingerprint
+        parts.append(labels)
+    if settings := unusual_settings(context.sklearn_config):
+        parts.append(settings)
     parts += [(probe.name, probe.key) for probe in context.probes]
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 

@@ -62,7 +62,8 @@ def _run(plan: Plan, fits: Sequence[Fit], executor: Executor, watch: Watch) -> i
             served = schedule.finish(finished)
             if finished.result.status == "ok":
                 computed += served[0].split.role == "outer"
-                if plan.cache is not None and (key := plan.cache_key(served[0])):
+                is_whole = not finished.result.left_out  # with more memory, say, it would differ
+                if plan.cache is not None and is_whole and (key := plan.cache_key(served[0])):
                     plan.cache.write(*key, finished.result)
             plan.results.update(dict.fromkeys(served, finished.result))
             ended += served

@@ -35,6 +35,7 @@ class SaveModel:
             threshold=fitted.chosen.get("threshold") if decision else None,
             costs=context.costs if decision and decision.rule == "min_cost" else None,
             raw_columns=() if dataset.frame is None else tuple(dataset.frame.columns),
+            readout=fitted.readout,
         )
         try:
             with user_code_by_value():  # so that it loads where the user's file is not

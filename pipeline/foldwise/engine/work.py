@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -42,6 +42,7 @@ class FitContext:
     kernel_mb: int = 512
     probes: tuple[Probe, ...] = ()
     row_fields: frozenset[str] = frozenset()  # the fields of RowData that the data set has
+    sklearn_config: dict[str, Any] = field(default_factory=dict)  # the caller's `sklearn.get_config()`
 
     def change_on(self, split: Split) -> TrainingVariant | None:
         """Return the change to make to the training rows. Inner splits lie within rows that have had it."""

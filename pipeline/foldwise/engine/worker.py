@@ -26,6 +26,7 @@ from foldwise.engine.fit_batch import fit_batch
 from foldwise.engine.fitting import describe_error
 from foldwise.engine.split_data import SplitData, WorkerDataset
 from foldwise.engine.work import Finished, FitContext, Job, SplitBatch
+from foldwise.models.global_state import isolated
 from foldwise.models.model import Model
 from foldwise.models.sources import Sources
 from foldwise.predictions import FitResult
@@ -113,7 +114,8 @@ def _load_models(batch: SplitBatch, connection: Connection) -> dict[int, Model]:
         try:
             if pickled not in _loaded:  # loading imports the user's code, which may crash or hang
                 connection.send(Started((ticket,), "loading"))
-                _loaded[pickled] = pickle.loads(pickled)
+                with isolated({}):
+                    _loaded[pickled] = pickle.loads(pickled)
             models[ticket] = _loaded[pickled]
         except (Exception, SystemExit) as error:
             reason = f"the worker could not load the model: {describe_error(error)}"

@@ -7,6 +7,7 @@ from typing import Any
 
 SCALINGS = ("none", "standard", "minmax")
 ENCODINGS = ("onehot", "k_minus_1", "ordinal", "none")
+CALIBRATIONS = ("none", "sigmoid", "isotonic")
 IMPUTATIONS = ("auto", "median", "mean", "none")
 
 
@@ -52,11 +53,15 @@ class Model:
     tuning_metric: Any = None  # the Metric that tunes, if it is not the one that ranks
     decision: Decision | None = None
     key: str = ""  # digest of everything above that can change a prediction
+    calibration: str | None = None  # sigmoid | isotonic; it is in the key, and its candidates have it too
+    labels: tuple[Any, ...] | None = None  # what the estimator calls each class, if not by its position
 
     @property
     def is_tuned(self) -> bool:
-        """Whether it needs inner splits, to choose among candidates or to choose a threshold."""
-        return bool(self.candidates) or (self.decision is not None and self.decision.rule == "tuned")
+        """Whether it needs inner splits: to choose among candidates, to calibrate or to tune a threshold."""
+        return bool(self.candidates or self.calibration) or (
+            self.decision is not None and self.decision.rule == "tuned"
+        )
 
     @property
     def decides_by_cost(self) -> bool:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import sklearn
 
 from foldwise.data.dataset import Column
 from foldwise.data.raw_rows import encode_rows, tidy_rows
-from foldwise.models.decisions import least_cost_labels, threshold_labels
-from foldwise.models.fitted import predict
 from foldwise.models.preparation import Preparer
+from foldwise.models.readout import Readout
 from foldwise.models.sources import Sources
 from foldwise.predictions import Predictions
 
@@ -30,15 +30,11 @@ class SavedModel:
     threshold: float | None = None
     costs: np.ndarray | None = None  # set when deciding by least expected cost
     raw_columns: tuple[Any, ...] = ()  # of the user's own DataFrame, when the estimator takes that
+    readout: Readout | None = None  # a model saved by 1.0.0 has none
 
     def predict(self, rows: Any) -> np.ndarray:
         """Return the predicted labels or values, by the model's decision rule if it has one."""
-        predictions = self._predict(rows)
-        y_pred = predictions.y_pred
-        if predictions.y_score is not None and self.costs is not None:
-            y_pred = least_cost_labels(predictions.y_score, self.costs)
-        elif predictions.y_score is not None and self.threshold is not None and self.positive is not None:
-            y_pred = threshold_labels(predictions.y_score, self.threshold, self.positive)
+        y_pred = self._predict(rows).y_pred
         return y_pred if self.labels is None else self.labels[y_pred]
 
     def predict_proba(self, rows: Any) -> pd.DataFrame:
@@ -50,11 +46,16 @@ class SavedModel:
 
     def _predict(self, rows: Any) -> Predictions:
         if self.preparer is not None:
-            X = self.preparer.transform(encode_rows(rows, self.columns).copy())
+            with sklearn.config_context(transform_output="default"):  # whatever the caller has set
+                X = self.preparer.transform(encode_rows(rows, self.columns).copy())
         elif self.raw_columns:
             X = rows[list(self.raw_columns)]
         else:
             X = tidy_rows(rows, self.columns)
-        classes = 0 if self.labels is None else len(self.labels)
         with self.sources.in_use():
-            return predict(self.estimator, X, np.arange(classes) if classes else None, classes)[0]
+            return (self.readout or self._plain_readout()).predict(self.estimator, X)[0]
+
+    def _plain_readout(self) -> Readout:
+        classes = 0 if self.labels is None else len(self.labels)
+        known = np.arange(classes) if classes else None
+        return Readout(classes, known, positive=self.positive, threshold=self.threshold, costs=self.costs)

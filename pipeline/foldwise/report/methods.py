@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from foldwise.results.stored import StoredResults
 
 MAX_DATASETS_NAMED = 20
+_CALIBRATIONS = {"sigmoid": "a logistic curve (Platt scaling)", "isotonic": "isotonic regression"}
 _UNCITED_PACKAGES = ("python", "numpy", "scipy", "pandas")
 
 
@@ -81,6 +82,12 @@ def _fitting(results: StoredResults) -> list[str]:
         sentences.append(
             f"The hyperparameters of {join_names(tuned)} were chosen by resampling inside each training set"
         )
+    for method, phrase in _CALIBRATIONS.items():
+        if calibrated := [model.name for model in results.models.values() if model.calibrate == method]:
+            sentences.append(
+                f"The probabilities of {join_names(calibrated)} were calibrated by {phrase}, fitted to "
+                "held-out predictions within each training set"
+            )
     if decided := [model.name for model in results.models.values() if model.decide is not None]:
         sentences.append(f"The decision rule of {join_names(decided)} was set without reference to test rows")
     return sentences

@@ -134,6 +134,8 @@ def _models_table(view: View, models: list[ModelRecord]) -> Table:
 def _settings(model: ModelRecord) -> str:
     parts = [", ".join(f"{name}={value}" for name, value in model.params.items() if name not in model.tune)]
     parts += [f"{name} tuned over {values}" for name, values in model.tune.items()]
+    if model.calibrate:
+        parts.append(f"calibrate: {model.calibrate}")
     if model.decide is not None:
         parts.append(
             f"decide: {format_parameters(model.decide) if isinstance(model.decide, dict) else model.decide}"

@@ -138,6 +138,7 @@ class ModelRecord:
     tuning: dict[str, Any] = field(default_factory=dict)  # draws, resampling
     decide: Any = None  # as in the config
     description: str = ""
+    calibrate: str | None = None  # sigmoid or isotonic
 
 
 def to_json_types(value: Any) -> Any:

@@ -16,10 +16,12 @@ from foldwise.models.fingerprint import digest
 from foldwise.models.model import Model
 from foldwise.resampling.scheme import Traits
 from foldwise.study.estimators import accepts, parameters
-from foldwise.study.label_parameters import label_parameters
+from foldwise.study.label_parameters import estimator_labels, label_parameters
 from foldwise.study.missing_values import has_trees, imputes
+from foldwise.study.row_notices import row_notices
 
 MAX_DENSE_CELLS = 2**27  # cells of sparse data that are made dense for an estimator that needs it: 1 GB
+_OF_LABELS = ("label_positions", "positive_class", "frozen")  # notices that one candidate alone can give
 
 
 def without_costs(models: Sequence[Model]) -> tuple[list[Model], list[Notice]]:
@@ -43,6 +45,7 @@ def adapt_model(
 ) -> tuple[Model, list[Notice]]:
     """Check `model` against the data set, and make it name classes and columns by position."""
     where = f"Model {model.name!r}"
+    _check_calibration(model, where)
     _check_decision(model, dataset, has_costs, where)
     tuned_by = model.tuning_metric or metric
     if model.candidates and (tuned_by.needs == "fit" or not tuned_by.suits(dataset.task)):
@@ -50,7 +53,10 @@ def adapt_model(
             f"{where} cannot be tuned by {tuned_by.name}. Set tuning: {{metric: ...}} to another."
         )
     adapted, notices = _adapted(model, dataset, where)
-    candidates = tuple(_adapted(candidate, dataset, where)[0] for candidate in model.candidates)
+    of_candidates = [_adapted(candidate, dataset, where) for candidate in model.candidates]
+    candidates = tuple(candidate for candidate, _ in of_candidates)
+    notices += [notice for _, found in of_candidates for notice in found if notice.code in _OF_LABELS]
+    notices += row_notices(model, dataset, traits, where)
     if (to_keep := _structure_to_keep(dataset, traits)) and any(parameters(model.estimator, "cv")):
         message = f"{where} cross-validates inside itself, where foldwise cannot keep {to_keep}. Use `tune`."
         notices.append(Notice("warning", "own_cross_validation", message))
@@ -76,6 +82,10 @@ def _meets_sparse_nan(model: Model, dataset: Dataset) -> bool:
 
 def _adapted(model: Model, dataset: Dataset, where: str) -> tuple[Model, list[Notice]]:
     changes, notices = label_parameters(model.estimator, dataset, where)
+    labels, about_labels = estimator_labels(model.estimator, dataset, where)
+    notices += about_labels
+    if labels is not None:
+        model = replace(model, labels=labels)
     categorical = [
         position for position, column in enumerate(dataset.columns) if column.kind == "categorical"
     ]
@@ -97,6 +107,20 @@ def _adapted(model: Model, dataset: Dataset, where: str) -> tuple[Model, list[No
     return model, notices
 
 
+def _check_calibration(model: Model, where: str) -> None:
+    for one in model.candidates or (model,) if model.calibration else ():
+        methods = (
+            "predict_proba",
+            "decision_function",
+            "final_estimator",
+        )  # a stack shows its own once fitted
+        if not any(hasattr(one.estimator, name) for name in methods):
+            raise InputError(
+                f"{where} has neither predict_proba nor decision_function, so it gives no scores to "
+                "calibrate. Leave out `calibrate`."
+            )
+
+
 def _check_decision(model: Model, dataset: Dataset, has_costs: bool, where: str) -> None:
     decision, estimator = model.decision, model.estimator
     if decision is None:
@@ -111,11 +135,11 @@ def _check_decision(model: Model, dataset: Dataset, has_costs: bool, where: str)
             f"{where} has a threshold, which needs two classes, and {dataset.name!r} has "
             f"{len(dataset.classes)}. Use decide: min_cost."
         )
-    has_probabilities = hasattr(estimator, "predict_proba")
+    has_probabilities = bool(model.calibration) or hasattr(estimator, "predict_proba")
     if not has_probabilities and (decision.rule == "min_cost" or not hasattr(estimator, "decision_function")):
         raise InputError(
             f"{where} gives no probabilities, which this `decide` needs. Tune a threshold on its decision "
-            "values with decide: {tune: cost}, or wrap it in sklearn.calibration.CalibratedClassifierCV."
+            "values with decide: {tune: cost}, or add calibrate: sigmoid."
         )
     if has_probabilities and decision.threshold is not None and not 0 <= decision.threshold <= 1:
         raise InputError(

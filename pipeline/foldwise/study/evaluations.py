@@ -140,7 +140,11 @@ def _metric_notices(models: Sequence[Model], metric: Metric) -> list[Notice]:
     methods = {"proba": ["predict_proba"], "score": ["predict_proba", "decision_function"]}.get(metric.needs)
     if methods is None:
         return []
-    lacking = [model.name for model in models if not any(hasattr(model.estimator, name) for name in methods)]
+    lacking = [
+        model.name
+        for model in models
+        if not (model.calibration or any(hasattr(model.estimator, name) for name in methods))
+    ]
     message = (
         f"{metric.name} will be undefined for {', '.join(lacking)}: no {' or '.join(methods)}. "
         "Such a model ranks last; choose another metric."

@@ -18,6 +18,7 @@ from foldwise.resampling.schemes import parse_resampling
 from foldwise.results.records import ModelRecord
 from foldwise.study.estimators import build_estimator, parameters
 from foldwise.study.instantiate import describe, import_path
+from foldwise.study.label_parameters import frozen_parts
 from foldwise.study.missing_values import handles_missing
 
 
@@ -40,6 +41,11 @@ class ModelBuilder:
     def record(self, point: GridPoint) -> ModelRecord:
         """Return what the results say about a model that has been built."""
         models = {task: model for task, model in self._built[point.name].items() if model}
+        if point.spec.calibrate and "classification" not in models:
+            raise InputError(
+                f"Model {point.name!r}: `calibrate` is for classification, and the model runs only on "
+                "regression data. Leave it out."
+            )
         written = describe(point.written)
         preparation = asdict(next(iter(models.values())).preparation)
         tune = written.get("tune") or {}
@@ -55,6 +61,7 @@ class ModelBuilder:
             tune=tune if isinstance(tune, dict) else {"grids": tune},
             tuning=written.get("tuning") or {},
             decide=written.get("decide"),
+            calibrate=next((model.calibration for model in models.values() if model.calibration), None),
             description=point.spec.description,
         )
 
@@ -65,9 +72,9 @@ class ModelBuilder:
             return None
         decision = spec.decide if task == "classification" else None
         candidates = self._candidates(point, task)
-        if tuning.model_fields_set and not candidates and not (decision and decision.rule == "tuned"):
-            raise InputError(f"{where} has `tuning` but nothing to tune. Add tune: {{PARAMETER: [values]}}.")
         model = replace(model, candidates=candidates, decision=decision)
+        if tuning.model_fields_set and not model.is_tuned and not spec.calibrate:
+            raise InputError(f"{where} has `tuning` but nothing to tune. Add tune: {{PARAMETER: [values]}}.")
         if tuning.metric is not None:
             check_choice(tuning.metric, self.metrics, f"{where}: tuning.metric")
             model = replace(model, tuning_metric=self.metrics[tuning.metric])
@@ -87,7 +94,10 @@ class ModelBuilder:
 
     def _untuned(self, name: str, spec: ModelSpec, task: str) -> Model | None:
         estimator = build_estimator(spec, task, self.seed, f"Model {name!r}")
-        return None if estimator is None else Model(name, estimator, _preparation(spec, estimator))
+        if estimator is None:
+            return None
+        calibration = spec.calibrate if task == "classification" else None
+        return Model(name, estimator, _preparation(spec, estimator), calibration=calibration)
 
 
 def _content(model: Model) -> Any:
@@ -96,13 +106,16 @@ def _content(model: Model) -> Any:
     inner = model.inner and (model.inner.name, model.inner.settings)
     tuning_metric = model.tuning_metric and model.tuning_metric.name
     decision = model.decision and asdict(model.decision)
-    return model.estimator, asdict(model.preparation), candidates, inner, tuning_metric, decision
+    content = model.estimator, asdict(model.preparation), candidates, inner, tuning_metric, decision
+    return (*content, model.calibration) if model.calibration else content
 
 
 def _preparation(spec: ModelSpec, estimator: Any) -> Preparation:
     """Return the preprocessing. A pipeline that picks columns itself gets them raw, unless any is set."""
     is_set = spec.impute or spec.encode or spec.scale
-    picks_columns = any(parameters(estimator, "transformers"))
+    picks_columns = any(parameters(estimator, "transformers")) or any(
+        hasattr(part, "feature_names_in_") for part in frozen_parts(estimator)
+    )
     encode = spec.encode or ("none" if picks_columns and not is_set else "onehot")
     impute = spec.impute or "auto"
     if impute == "auto":

@@ -99,6 +99,7 @@ class Progress:
         self._total, self._done = plan.count(None), 0
         self._started = self._last_line = time.monotonic()
         self._failing: set[tuple[str, str]] = set()
+        self._left_out: dict[tuple[str, str], set[str]] = {}
         self._bar: progress.Progress | None = None
         if sys.stderr.isatty() and not quiet:
             self._bar = progress.Progress(
@@ -129,6 +130,13 @@ class Progress:
         else:
             say(message, errors=True)
 
+    def _name_left_out(self, model: str, dataset: str, message: str) -> None:
+        """Print each setting that tuning left out once, with its first cause, up to a limit."""
+        named, setting = self._left_out.setdefault((model, dataset), set()), message.partition(": ")[0]
+        if setting not in named and len(named) < MAX_NAMES:
+            named.add(setting)
+            self.warn(f"{model} on {dataset}: {message}")
+
     def advance(self, fits: Sequence[Fit]) -> None:
         """Count `fits` as done, and print the first failure of each model on each data set."""
         for fit in fits:
@@ -138,6 +146,8 @@ class Progress:
             if result.status != "ok" and (model, dataset) not in self._failing:
                 self._failing.add((model, dataset))
                 self.warn(f"{model} failed on {dataset}: {result.reason}")
+            for message in result.left_out:
+                self._name_left_out(model, dataset, message)
         now = time.monotonic()
         if self._bar:
             self._bar.update(self._task, completed=self._done)
