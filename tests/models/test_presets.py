@@ -18,7 +18,7 @@ def cases(keep):
         pytest.param(name, key, marks=[pytest.mark.slow] if name.startswith("c45") else [])
         for name, preset in PRESETS.items()
         for key in ("estimator", "regressor")
-        if key in preset and name != "xgboost" and keep(name, preset[key]["_target_"])
+        if key in preset and keep(name, preset[key]["_target_"])
     ]
 
 
@@ -50,7 +50,7 @@ def test_a_preset_learns_from_awkward_columns_and_has_a_size(name, key, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("name", sorted(set(PRESETS) - {"xgboost"}))
+@pytest.mark.parametrize("name", PRESETS)
 def test_the_listed_tasks_are_those_of_the_estimators(name):
     estimators = [build(name, key) for key in ("estimator", "regressor") if key in PRESETS[name]]
     kinds = {"classification": is_classifier, "regression": is_regressor}
@@ -61,7 +61,7 @@ def test_the_listed_tasks_are_those_of_the_estimators(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "key"), cases(lambda name, target: target.startswith("foldwise") and name != "cart_0se")
+    ("name", "key"), cases(lambda name, target: target.startswith("foldwise") and not name.endswith("_0se"))
 )
 def test_our_estimators_keep_scikit_learns_contract(name, key):
     checks = check_estimator(build(name, key), on_skip=None, on_fail=None)

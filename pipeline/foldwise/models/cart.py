@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -12,10 +13,9 @@ from sklearn.utils import Tags, check_consistent_length, check_random_state, che
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from foldwise.models.pruning import collapse_penalties, prune, sum_over_leaves
+from foldwise.models.pruning import HeldOutLosses, collapse_penalties, cross_validated_penalty, prune
 
 _INPUT: dict[str, Any] = {"dtype": np.float32, "accept_sparse": "csr", "ensure_all_finite": "allow-nan"}
-_ROUNDING = 1e-12
 
 
 def deal_folds(strata: np.ndarray, groups: Any, folds: int, random_state: Any) -> np.ndarray:
@@ -24,7 +24,7 @@ def deal_folds(strata: np.ndarray, groups: Any, folds: int, random_state: Any) -
     _, first_rows, group_of_row = np.unique(groups, return_index=True, return_inverse=True)
     if len(first_rows) < 2:
         raise ValueError(
-            "CART chooses its size by cross-validation, but all training rows belong to one group. "
+            "The tree's size is chosen by cross-validation, but all training rows belong to one group. "
             "Train on more groups, or use the preset 'tree'."
         )
     order = check_random_state(random_state).permutation(len(first_rows))
@@ -63,16 +63,8 @@ class _Cart(BaseEstimator):
         check_scalar(self.folds, "folds", Integral, min_val=2)
         check_consistent_length(y, groups)
         grown, penalties = self._grow(X, y)
-        steps = np.unique(penalties)
-        self.alpha_ = 0.0
-        if len(steps) > 1:
-            # Each pruning is best over a range of penalties; the range's geometric middle stands for it.
-            middles = np.append(np.sqrt(steps[:-1] * steps[1:]), np.inf)
-            fold_of_row = deal_folds(strata, groups, self.folds, self.random_state)
-            loss, error = self._cross_validate(X, y, fold_of_row, middles)
-            best = np.flatnonzero(loss <= loss.min() * (1 + _ROUNDING))[-1]
-            allowed = (loss[best] + self.se_rule * error[best]) * (1 + _ROUNDING)
-            self.alpha_ = float(steps[np.flatnonzero(loss <= allowed)[-1]])
+        held_out = self._held_out(X, y, strata, groups)
+        self.alpha_ = cross_validated_penalty(penalties, held_out, len(y), self.se_rule)
         self.tree_ = prune(grown.tree_, penalties, self.alpha_)
         self.model_size_ = self.tree_.n_leaves
         return self
@@ -88,21 +80,15 @@ class _Cart(BaseEstimator):
         tree = grown.tree_
         return grown, collapse_penalties(tree.children_left, tree.children_right, self._risk(tree)) / len(y)
 
-    def _cross_validate(
-        self, X: Any, y: np.ndarray, fold_of_row: np.ndarray, at: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The held-out loss at each penalty, and its standard error. One tree a fold serves them all."""
-        moments = np.zeros((2, len(at)))
+    def _held_out(self, X: Any, y: np.ndarray, strata: np.ndarray, groups: Any) -> Iterator[HeldOutLosses]:
+        fold_of_row = deal_folds(strata, groups, self.folds, self.random_state)
         for fold in np.unique(fold_of_row):
             held = fold_of_row == fold
             grown, penalties = self._grow(X[~held], y[~held])
             rows, nodes = grown.decision_path(X[held]).nonzero()
             losses = self._losses(grown, nodes, y[held][rows])
-            for moment, amounts in zip(moments, (losses, losses**2), strict=True):
-                by_node = np.bincount(nodes, amounts, len(penalties))
-                moment += sum_over_leaves(grown.tree_, penalties, by_node, at)
-        mean, square = np.maximum(moments, 0) / len(y)
-        return mean, np.sqrt(np.maximum(square - mean**2, 0) / len(y))
+            sums = (np.bincount(nodes, amounts, len(penalties)) for amounts in (losses, losses**2))
+            yield HeldOutLosses(grown.tree_, penalties, *sums)
 
     def _leaf_values(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

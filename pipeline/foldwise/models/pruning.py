@@ -6,13 +6,15 @@ One number for each node, the penalty at which it becomes a leaf, describes ever
 from __future__ import annotations
 
 import heapq
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 LEAF = -1  # scikit-learn's child of a leaf
+_ROUNDING = 1e-12
 
 
 def collapse_penalties(left: np.ndarray, right: np.ndarray, risk: np.ndarray) -> np.ndarray:
@@ -53,6 +55,38 @@ def sum_over_leaves(tree: Any, penalties: np.ndarray, amounts: np.ndarray, at: n
     ever = first < end
     gained, lost = (np.bincount(ends[ever], amounts[ever], len(at) + 1) for ends in (first, end))
     return np.cumsum(gained - lost)[:-1]
+
+
+class HeldOutLosses(NamedTuple):
+    """A tree grown without one fold, and how each of its nodes, were it a leaf, would do on that fold."""
+
+    tree: Any  # with `children_left` and `children_right`
+    penalties: np.ndarray
+    losses: np.ndarray  # summed over the fold's rows that reach the node
+    squared_losses: np.ndarray
+
+
+def cross_validated_penalty(
+    penalties: np.ndarray, folds: Iterable[HeldOutLosses], rows: int, se_rule: float
+) -> float:
+    """The largest of `penalties` whose held-out loss is within `se_rule` standard errors of the least.
+
+    One tree a fold serves every penalty. `folds` is not read if there is nothing to choose.
+    """
+    steps = np.unique(penalties)
+    if len(steps) < 2:
+        return 0.0
+    # Each pruning is best over a range of penalties; the range's geometric middle stands for it.
+    middles = np.append(np.sqrt(steps[:-1] * steps[1:]), np.inf)
+    moments = np.zeros((2, len(middles)))
+    for fold in folds:
+        for moment, amounts in zip(moments, (fold.losses, fold.squared_losses), strict=True):
+            moment += sum_over_leaves(fold.tree, fold.penalties, amounts, middles)
+    loss, square = np.maximum(moments, 0) / rows
+    error = np.sqrt(np.maximum(square - loss**2, 0) / rows)
+    best = np.flatnonzero(loss <= loss.min() * (1 + _ROUNDING))[-1]
+    allowed = (loss[best] + se_rule * error[best]) * (1 + _ROUNDING)
+    return float(steps[np.flatnonzero(loss <= allowed)[-1]])
 
 
 @dataclass(frozen=True, eq=False)

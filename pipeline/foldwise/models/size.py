@@ -117,6 +117,8 @@ def _tree_size(fitted: Any) -> Size | None:
         return sum(tree.count(":leaf=") for tree in fitted.get_booster().get_dump()), "leaves"
     if hasattr(fitted, "booster_"):  # LightGBM
         return sum(map(int, _LIGHTGBM_LEAVES.findall(fitted.booster_.model_to_string()))), "leaves"
+    if hasattr(fitted, "get_tree_leaf_counts"):  # CatBoost
+        return fitted.get_tree_leaf_counts().sum(), "leaves"
     return None
 
 
@@ -135,6 +137,8 @@ def _weight_count(fitted: Any) -> Size | None:
         has_intercept = hasattr(fitted, "intercept_") and getattr(fitted, "fit_intercept", True)
         intercepts = np.size(fitted.intercept_) if has_intercept else 0
         return math.prod(np.shape(fitted.coef_)) + intercepts, "coefficients"
+    if hasattr(fitted, "term_scores_"):  # an explainable boosting machine has one for each bin of each term
+        return sum(map(np.size, fitted.term_scores_)) + np.size(fitted.intercept_), "coefficients"
     return None
 
 

@@ -1,0 +1,8 @@
+description: QUEST, pruned to within one standard error of the least (the 1-SE rule)
+estimator:
+  _target_: foldwise.models.quest.QuestClassifier
+  se_rule: 1.0
+  folds: 10
+scale: none
+encode: none
+impute: auto
