@@ -48,8 +48,9 @@ class Rule:
             levels = np.fromiter(self.branch_of_level, float)
             places = np.searchsorted(levels, np.where(np.isin(x, levels), x, self.fill))
             return np.fromiter(self.branch_of_level.values(), np.intp)[places]
+        assert self.cuts is not None
         x = np.where(np.isnan(x), self.fill, x)
-        return np.searchsorted(self.cuts, np.abs(x - self.fill) if self.by_distance else x)  # type: ignore[arg-type]
+        return np.searchsorted(self.cuts, np.abs(x - self.fill) if self.by_distance else x)
 
     def describe(self, branch: int, name: str, levels: Sequence[Any] | None, ordered: bool) -> str:
         """Return the condition that leads to `branch`, in words."""
@@ -131,7 +132,7 @@ class DiscriminantTree(ClassifierMixin, BaseEstimator):
             number, depth, line = waiting.pop()
             node = self.nodes_[number]
             if node.rule is None:
-                line += f": {classes[node.counts.argmax()]} ({', '.join(map(str, node.counts))})"
+                line += f": {classes[int(node.counts.argmax())]} ({', '.join(map(str, node.counts))})"
             else:
                 at = node.rule.feature
                 about = names[at], self.levels_.get(at), at in self.levels_ and not self.is_categorical_[at]

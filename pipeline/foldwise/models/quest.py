@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
@@ -151,7 +152,7 @@ def _penalties(nodes: Sequence[Node]) -> np.ndarray:
 
 
 def _pruned(nodes: Sequence[Node], still_split: np.ndarray) -> list[Node]:
-    kept = sorted([0, *(child for number in np.flatnonzero(still_split) for child in nodes[number].children)])
+    kept = sorted([0, *(child for node in compress(nodes, still_split) for child in node.children)])
     renumbered = {number: place for place, number in enumerate(kept)}
     return [
         Node(nodes[number].counts, nodes[number].rule, tuple(renumbered[c] for c in nodes[number].children))
