@@ -243,6 +243,14 @@ datasets:
     supply: {path: phenetylamines.csv}
     task: regression
     shape: {rows: 22, inputs: 628}
+    note: OpenML's PHENETYL1 may be these data, which is not verified. Its name here is phenetyl1.
+
+  - name: phenetyl1
+    description: OpenML's PHENETYL1, which may be the phenetylamines of Abe's Table 1.4
+    openml: PHENETYL1
+    task: regression
+    shape: {rows: 22, inputs: 628}
+    warning: These data have the shape of Abe's phenetylamines. That they are the same data is not verified.
 
   # Lim, Loh and Shih, Machine Learning 40, 2000
 

@@ -75,13 +75,15 @@ def holds_only_a_claim(folder: Path) -> bool:
     return set(os.listdir(folder)) - {LOCK} == {MARKER}
 
 
-def replace_file(path: Path, text: str) -> None:
-    """Write a UTF-8 file whole or not at all."""
+def replace_file(path: Path, content: str | bytes) -> None:
+    """Write a file whole or not at all. Text is written as UTF-8."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_bytes(text.encode(errors="backslashreplace"))
+            draft.write_bytes(
+                content.encode(errors="backslashreplace") if isinstance(content, str) else content
+            )
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

@@ -11,7 +11,8 @@ from typing import Any
 from foldwise.config.datasets import IN_MEMORY, DatasetSpec
 from foldwise.config.merge import without_keys
 from foldwise.data.build import from_arrays, from_frame
-from foldwise.data.catalog.registry import Registry, Unavailable
+from foldwise.data.catalog.download import Unavailable
+from foldwise.data.catalog.registry import Registry
 from foldwise.data.catalog.sources import load_entry
 from foldwise.data.columns.per_row import ROW_COLUMNS
 from foldwise.data.dataset import Dataset
@@ -51,7 +52,7 @@ def load_datasets(
 ) -> tuple[list[LoadedDataset], dict[str, str]]:
     """Load each data set, with `overrides` laid over its entry.
 
-    Also return the members of suites whose files the user has not supplied, each with the reason.
+    Also return the members of suites that were not supplied or could not be fetched, each with the reason.
     """
     by_name: dict[str, LoadedDataset] = {}
     left_out = {}
@@ -77,7 +78,7 @@ def _expand_suites(specs: Sequence[DatasetSpec], registry: Registry) -> list[tup
     expanded: list[tuple[DatasetSpec, bool]] = []
     seen = []  # suites may overlap
     for spec in specs:
-        is_suite = spec.name in registry.suites and "path" not in spec.entry
+        is_suite = registry.is_suite(spec.name) and "path" not in spec.entry
         members = [spec]
         if is_suite or spec.is_name_only:
             members = [spec.overridden({"name": name}) for name in registry.expand(str(spec.name))]

@@ -8,6 +8,7 @@ examples:
   foldwise datasets                     rows, inputs, task and whether each is at hand
   foldwise datasets show abalone        source, credit, licence and columns; downloads nothing
   foldwise datasets fetch lim2000       download a suite now, to work offline later
+  foldwise datasets fetch openml-suite:99
   foldwise datasets registry=mine.yaml  with your own entries
 
 Files are looked for under the folder FOLDWISE_DATA, then in the download cache (FOLDWISE_DOWNLOADS).
@@ -21,8 +22,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from foldwise.cli.arguments import parse_arguments
-from foldwise.data.catalog.download import fetch, find_local
-from foldwise.data.catalog.registry import OPENML, Registry, Unavailable, load_registry
+from foldwise.data.catalog.download import Unavailable, fetch, find_local
+from foldwise.data.catalog.openml_api import NotFetched
+from foldwise.data.catalog.registry import OPENML_PREFIXES, Registry, load_registry
 from foldwise.errors import InputError, check_choice
 from foldwise.formatting import count, join_names
 from foldwise.terminal.console import print_table, say
@@ -39,7 +41,7 @@ def main(arguments: list[str]) -> int:
     registry = load_registry(settings.get("registry"))
     actions = {"list": _list, "show": _show, "fetch": _fetch}
     action = words.pop(0) if words and words[0] in actions else None
-    if action is None and words and not words[0].startswith(OPENML):
+    if action is None and words and not words[0].startswith(OPENML_PREFIXES):
         check_choice(words[0], [*actions, *registry.names, *registry.suites], "foldwise datasets")
     if action in ("show", "fetch") and not words:
         raise InputError(f"Name a data set or a suite, as in `foldwise datasets {action} abalone`.")
@@ -69,8 +71,8 @@ def _list(registry: Registry, words: Sequence[str]) -> None:
 
 def _show(registry: Registry, words: Sequence[str]) -> None:
     for word in words:
-        if word in registry.suites:
-            say(f"{word}: a suite of {count(len(registry.suites[word]), 'data set')}", "bold")
+        if registry.is_suite(word):
+            say(f"{word}: a suite of {count(len(registry.expand(word)), 'data set')}", "bold")
             _list(registry, [word])
         else:
             _show_dataset(registry, word)
@@ -140,6 +142,7 @@ def _fetch(registry: Registry, words: Sequence[str]) -> None:
     fetch(
         [file for name in names for file in sources.files_of(registry, name)], f"Fetching {', '.join(words)}"
     )
+    not_fetched = []
     for name in names:
         try:
             say(f"{name}: at hand, {_shape_text(sources.shape_of(sources.load_named(registry, name)))}")
@@ -147,6 +150,13 @@ def _fetch(registry: Registry, words: Sequence[str]) -> None:
             if name in words:
                 raise
             say(f"{name}: left out. {error}", "yellow")
+            if isinstance(error, NotFetched):
+                not_fetched.append(name)
+    if not_fetched:
+        raise InputError(
+            f"{len(not_fetched)} of {count(len(names), 'data set')} could not be fetched: "
+            f"{join_names(not_fetched)}. The others are kept. Give the command again later."
+        )
 
 
 def _shape_text(shape: Mapping[str, int]) -> str:

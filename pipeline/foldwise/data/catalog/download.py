@@ -10,7 +10,7 @@ import io
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,10 @@ from foldwise.limits import Limits
 
 _RETRIES = 2
 _TIMEOUTS = (4, 30)  # seconds to connect, and seconds of silence once connected
+
+
+class Unavailable(InputError):
+    """A data set that cannot be had, which a suite goes on without."""
 
 
 @dataclass(frozen=True)
@@ -158,11 +162,15 @@ def _sha256(path: Path) -> str:
 # Downloading
 
 
-class _DownloadError(Exception):
+class DownloadError(Exception):
     """A copy could not be downloaded. Unlike InputError it is not a ValueError, which pooch would retry."""
 
+    def __init__(self, reason: str, status: int | None = None, reply: bytes = b"") -> None:
+        super().__init__(reason)
+        self.status, self.reply = status, reply  # of the server's answer, if it gave one
 
-class _HostUnreachable(_DownloadError):
+
+class HostUnreachable(DownloadError):
     """No file can be had from this host."""
 
 
@@ -177,11 +185,12 @@ def fetch(files: Sequence[RemoteFile], where: str, limits: Limits | None = None)
             host = urlsplit(copy.url).netloc
             if (reason := unreachable.get(host)) is None:
                 try:
-                    paths[file] = _download(copy, limits or Limits())
+                    path = download_folder() / copy.sha256[:16] / copy.name
+                    paths[file] = download(copy.url, path, copy.sha256, copy.name, limits or Limits())
                     break
-                except _HostUnreachable as error:
+                except HostUnreachable as error:
                     reason = unreachable[host] = str(error)
-                except _DownloadError as error:
+                except DownloadError as error:
                     reason = str(error)
             lines += [f"  {redact(copy.url)}", f"    sha256 {copy.sha256}", f"    {reason}"]
         else:
@@ -193,7 +202,8 @@ def fetch(files: Sequence[RemoteFile], where: str, limits: Limits | None = None)
     return [paths[file] for file in files]
 
 
-def _download(file: RemoteFile, limits: Limits) -> Path:
+def download(url: str, path: Path, sha256: str | None, label: str, limits: Limits) -> Path:
+    """Download a file to `path`, trying again after a fault that may pass, or raise a DownloadError."""
     import pooch
     from requests import RequestException
 
@@ -209,17 +219,17 @@ def _download(file: RemoteFile, limits: Limits) -> Path:
                 raise
 
     cache = pooch.create(
-        download_folder() / file.sha256[:16],
+        path.parent,
         base_url="",
-        registry={file.name: file.sha256},
-        urls={file.name: file.url},
+        registry={path.name: sha256},
+        urls={path.name: url},
         retry_if_failed=_RETRIES,
     )
     logger = pooch.get_logger()
     was_disabled, logger.disabled = logger.disabled, True  # it prints the address, with any password in it
     try:
-        with _progress_bar(file.name) as bar:
-            return Path(cache.fetch(file.name, downloader=downloader))
+        with _progress_bar(label) as bar:
+            return Path(cache.fetch(path.name, downloader=downloader))
     except (RequestException, ValueError) as error:
         raise _explain(error) from None
     except OSError as error:
@@ -237,28 +247,31 @@ def _another_attempt_is_futile(error: OSError) -> bool:
     if not isinstance(error, RequestException):
         return error.errno is None  # not the disk's fault but a setting's, such as a missing CA bundle
     if isinstance(error, HTTPError) and error.response is not None:
-        return error.response.status_code < 500
-    return isinstance(_explain(error), _HostUnreachable)
+        return error.response.status_code < 500 and error.response.status_code not in (408, 429)
+    return isinstance(_explain(error), HostUnreachable)
 
 
-def _explain(error: Exception) -> _DownloadError:
+def _explain(error: Exception) -> DownloadError:
     """Return the error of an attempt in plain words."""
     from requests import exceptions
     from urllib3.exceptions import MaxRetryError
 
     if isinstance(error, exceptions.HTTPError) and (response := error.response) is not None:
-        return _DownloadError(printable(f"the server answered {response.status_code} {response.reason}"))
+        reason, reply = f"the server answered {response.status_code} {response.reason}", b""
+        with suppress(OSError):
+            reply = next(response.iter_content(4096), b"")
+        return DownloadError(printable(reason), response.status_code, reply)
     if isinstance(error, exceptions.SSLError):
-        return _HostUnreachable("no secure connection: the server's certificate may not be trusted")
+        return HostUnreachable("no secure connection: the server's certificate may not be trusted")
     if isinstance(error, exceptions.ConnectionError) and isinstance(error.args[0], MaxRetryError):
-        return _HostUnreachable("cannot connect: is this machine offline?")
+        return HostUnreachable("cannot connect: is this machine offline?")
     if isinstance(error, exceptions.ReadTimeout):
-        return _HostUnreachable(f"no answer within {_TIMEOUTS[1]} seconds")
+        return HostUnreachable(f"no answer within {_TIMEOUTS[1]} seconds")
     if isinstance(error, exceptions.ConnectionError | exceptions.ChunkedEncodingError):
-        return _DownloadError("the connection was cut before the end of the file")
+        return DownloadError("the connection was cut before the end of the file")
     if mismatch := re.search(r"known hash: .* but got ([0-9a-f]{64})", str(error)):
-        return _DownloadError(f"wrong checksum: the server sent {mismatch[1]}")
-    return _DownloadError(printable(redact(str(error))))
+        return DownloadError(f"wrong checksum: the server sent {mismatch[1]}")
+    return DownloadError(printable(redact(str(error))))
 
 
 class _BoundedFile(io.BufferedWriter):
@@ -271,7 +284,7 @@ class _BoundedFile(io.BufferedWriter):
     def write(self, chunk: Any, /) -> int:
         """Write `chunk`, unless that would pass the limit."""
         if self.tell() + len(chunk) > self.megabytes * 2**20:
-            raise _DownloadError(
+            raise DownloadError(
                 f"larger than {self.megabytes:,} MB: raise limits.decompressed_mb to go ahead"
             )
         return super().write(chunk)

@@ -8,19 +8,17 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from foldwise.data.catalog.openml_api import OpenML
 from foldwise.errors import InputError, check_keys, suggest
 from foldwise.limits import Limits
 from foldwise.paths import REGISTRY
 from foldwise.yamlfile import read_yaml
 
-OPENML = "openml:"
-
-
-class Unavailable(InputError):
-    """A bring-your-own data set whose files were not supplied."""
+OPENML, OPENML_TASK, OPENML_SUITE = OPENML_PREFIXES = ("openml:", "openml-task:", "openml-suite:")
 
 
 @dataclass(frozen=True)
@@ -37,19 +35,36 @@ class Registry:
         """The names of the data sets."""
         return tuple(self.entries)
 
+    @cached_property
+    def openml(self) -> OpenML:
+        """The server of the names that start with one of `OPENML_PREFIXES`."""
+        return OpenML(self.limits)
+
+    def is_suite(self, name: object) -> bool:
+        """Return whether `name` stands for several data sets."""
+        return name in self.suites or str(name).startswith(OPENML_SUITE)
+
     def expand(self, name: str) -> list[str]:
-        """Return the names of the data sets that a suite, a name or "openml:ID" stands for."""
-        return list(self.suites[name]) if name in self.suites else [self.entry(name)["name"]]
+        """Return the names of the data sets that a suite or a name stands for."""
+        if name in self.suites:
+            return list(dict.fromkeys(found for member in self.suites[name] for found in self.expand(member)))
+        if not name.startswith(OPENML_SUITE):
+            return [self.entry(name)["name"]]
+        if not re.fullmatch(r"\w[\w.-]*", suite := name.removeprefix(OPENML_SUITE), re.ASCII):
+            raise InputError(f"{suite!r} is not the id or alias of an OpenML suite, as in {OPENML_SUITE}99.")
+        return [OPENML_TASK + task for task in self.openml.suite(suite)]
 
     def entry(self, name: str) -> Mapping[str, Any]:
-        """Return the entry of a name or of "openml:ID", or raise an InputError with the nearest name."""
+        """Return the entry of a name or of an id on OpenML, or raise an InputError with the nearest name."""
         if name in self.entries:
             return self.entries[name]
         if name.startswith(OPENML):
             return {"name": name, "openml": openml_id(name.removeprefix(OPENML))}
-        if name in self.suites:
+        if name.startswith(OPENML_TASK):
+            return {"name": name, "openml_task": openml_id(name.removeprefix(OPENML_TASK))}
+        if self.is_suite(name):
             raise InputError(
-                f"{name!r} is a suite. Name one of its data sets: {', '.join(self.suites[name])}."
+                f"{name!r} is a suite. Name one of its data sets: {', '.join(self.expand(name))}."
             )
         raise InputError(
             f"There is no data set or suite {name!r}. {suggest(name, [*self.entries, *self.suites])} "
@@ -75,10 +90,10 @@ def load_registry(user_file: Path | None = None, limits: Limits | None = None) -
 
 
 def openml_id(value: object) -> int:
-    """Return `value` as the id of an OpenML data set, or refuse it."""
+    """Return `value` as the id of an OpenML data set or task, or refuse it."""
     if not re.fullmatch(r"[1-9][0-9]{0,11}", str(value)):
         raise InputError(
-            f"{str(value)!r} is not an OpenML id. Give the number from the data set's page, as in openml:61."
+            f"{str(value)!r} is not an OpenML id. Give the number from its page, as in openml:61."
         )
     return int(str(value))
 
@@ -142,7 +157,7 @@ def _expand_suites(
     flat: dict[str, tuple[str, ...]] = {}
 
     def members(name: str, within: tuple[str, ...]) -> tuple[str, ...]:
-        if name in entries or name.startswith(OPENML):
+        if name in entries or name.startswith(OPENML_PREFIXES):
             return (name,)
         if name not in suites:
             hint = suggest(name, [*entries, *suites])

@@ -17,6 +17,7 @@ from foldwise.data.build import build_dataset, load_file
 from foldwise.data.catalog import openml
 from foldwise.data.catalog.download import (
     RemoteFile,
+    Unavailable,
     fetch,
     files_named,
     find_local,
@@ -25,9 +26,9 @@ from foldwise.data.catalog.download import (
 )
 from foldwise.data.catalog.generators import Sample, dataset_from_sample, generate
 from foldwise.data.catalog.recipes import RECIPES
-from foldwise.data.catalog.registry import Registry, Unavailable, inherit_from_supplied, openml_id
+from foldwise.data.catalog.registry import Registry, inherit_from_supplied, openml_id
 from foldwise.data.columns.per_row import ROW_COLUMNS
-from foldwise.data.dataset import Column, Dataset
+from foldwise.data.dataset import Column, Dataset, Notice
 from foldwise.data.entry import ENTRY_KEYS, READER_KEYS, Text, describe_entry, parse_entry, parse_keys
 from foldwise.data.noise import NoiseColumns, add_noise, parse_noise
 from foldwise.data.raw_rows import to_frame
@@ -50,7 +51,7 @@ DESCRIPTIVE_KEYS = ("description", "credit", "licence", "reconstruction", "note"
 _COMMON_KEYS = (
     *(key for key in ENTRY_KEYS if key not in (*READER_KEYS, "path", "test_path")),
     *DESCRIPTIVE_KEYS,
-    *("shape", "family"),
+    *("shape", "family", "warning"),
     *("costs", "resampling"),  # read by the study
 )
 _SKLEARN_DATASETS = ("iris", "wine", "breast_cancer", "digits", "diabetes")
@@ -64,7 +65,7 @@ class Source:
     load: Callable[[RawEntry, Path, Registry], Dataset]  # the path is the folder that files are relative to
     extra_keys: tuple[str, ...] = ()  # those that it accepts besides the common ones
     remote_files: Callable[[RawEntry], list[RemoteFile]] = lambda entry: []
-    status: Callable[[RawEntry, Path], str] = lambda entry, base: BUILT_IN  # once its remote files are here
+    status: Callable[[RawEntry, Registry], str] = lambda *_: BUILT_IN  # once its remote files are here
     needs_name: bool = True
     fixed_task: bool = False  # the entry's task and shape hold whichever column is the target
 
@@ -109,6 +110,8 @@ def _load(entry: RawEntry, overrides: RawEntry, base: Path, registry: Registry) 
     dataset = source.load(entry, base, registry)
     _check_shape(dataset, shape)
     about = dataset.about | {key: str(entry[key]) for key in DESCRIPTIVE_KEYS if entry.get(key)}
+    notices = [Notice("warning", "entry", str(entry["warning"]))] if entry.get("warning") else []
+    dataset = replace(dataset, notices=(*notices, *dataset.notices))
     return replace(dataset, family=str(entry.get("family") or dataset.family), about=about)
 
 
@@ -231,7 +234,7 @@ def statuses(registry: Registry, names: Sequence[str]) -> dict[str, str]:
         if not local.keys() >= set(files[name]):
             return TO_DOWNLOAD
         entry = original_entry(registry, name)
-        return source_of(entry).status(entry, registry.base)
+        return source_of(entry).status(entry, registry)
 
     return {name: status(name) for name in names}
 
@@ -243,7 +246,8 @@ def _load_path(entry: RawEntry, base: Path, registry: Registry) -> Dataset:
     return load_file(_settings(entry), base, registry.limits)
 
 
-def _path_status(entry: RawEntry, base: Path) -> str:
+def _path_status(entry: RawEntry, registry: Registry) -> str:
+    base = registry.base
     listed = [entry[key] for key in ("path", "test_path") if entry.get(key)]
     paths = [path for value in listed for path in (value if isinstance(value, list) else [value])]
     return AT_HAND if all((base / Path(str(path)).expanduser()).exists() for path in paths) else FILE_MISSING
@@ -333,7 +337,7 @@ def _load_supplied(entry: RawEntry, base: Path, registry: Registry) -> Dataset:
     return load_file(settings, Path(), registry.limits)
 
 
-def _supply_status(entry: RawEntry, base: Path) -> str:
+def _supply_status(entry: RawEntry, registry: Registry) -> str:
     try:
         _supplied_paths(entry)
     except Unavailable:
@@ -344,12 +348,26 @@ def _supply_status(entry: RawEntry, base: Path) -> str:
 # openml
 
 
+def _openml_dataset(entry: RawEntry) -> int | str:
+    """Return the id, or the name, that the entry gives."""
+    which = entry["openml"]
+    return which if isinstance(which, str) and which[:1].isalpha() else openml_id(which)
+
+
 def _load_openml(entry: RawEntry, base: Path, registry: Registry) -> Dataset:
-    return openml.load_openml(openml_id(entry["openml"]), _settings(entry), registry.limits)
+    return openml.load_dataset(registry.openml, _openml_dataset(entry), _settings(entry))
 
 
-def _openml_status(entry: RawEntry, base: Path) -> str:
-    return AT_HAND if openml.is_cached(openml_id(entry["openml"])) else TO_DOWNLOAD
+def _openml_status(entry: RawEntry, registry: Registry) -> str:
+    return AT_HAND if openml.has_dataset(registry.openml, _openml_dataset(entry)) else TO_DOWNLOAD
+
+
+def _load_openml_task(entry: RawEntry, base: Path, registry: Registry) -> Dataset:
+    return openml.load_task(registry.openml, openml_id(entry["openml_task"]), _settings(entry))
+
+
+def _openml_task_status(entry: RawEntry, registry: Registry) -> str:
+    return AT_HAND if openml.has_task(registry.openml, openml_id(entry["openml_task"])) else TO_DOWNLOAD
 
 
 # noisy_copy_of: another data set, plus noise attributes
@@ -428,11 +446,12 @@ SOURCES = {
             _load_url,
             ("sha256", "test_url", "test_sha256", "mirrors", "recipe", *READER_KEYS),
             remote_files=lambda entry: [*remote_files(entry), *remote_files(entry, "test_")],
-            status=lambda entry, base: AT_HAND,
+            status=lambda *_: AT_HAND,
         ),
         Source("sklearn", _load_sklearn),
         Source("generator", _load_generated),
         Source("openml", _load_openml, status=_openml_status),
+        Source("openml_task", _load_openml_task, status=_openml_task_status),
         _NOISY_COPY,
         Source("supply", _load_supplied, READER_KEYS, status=_supply_status, fixed_task=True),
     )
