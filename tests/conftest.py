@@ -18,6 +18,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+os.environ.pop("FOLDWISE_OPENML_URL", None)
 
 # A suite started in the background ignores Ctrl-C, and so would the processes that tests interrupt.
 if (

@@ -48,7 +48,8 @@ def test_the_list_gives_rows_inputs_task_and_status(run, tmp_path):
 def test_the_benchmark_folder_puts_everything_at_hand(run, benchmark_data, monkeypatch):
     monkeypatch.setenv("FOLDWISE_DATA", str(benchmark_data))
 
-    assert "to download" not in run() and "thyroid classification 3,772 3,428 21 3 at hand" in run()
+    assert [line.split()[0] for line in run().splitlines() if "to download" in line] == ["phenetyl1"]
+    assert "thyroid classification 3,772 3,428 21 3 at hand" in run()
     assert "sex (3 levels)" in run("show", "abalone") and "abalone.data" in run("show", "abalone")
 
 

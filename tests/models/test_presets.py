@@ -8,6 +8,8 @@ from sklearn.utils.estimator_checks import check_estimator
 from foldwise.cli.commands.models import tasks
 from foldwise.models.model import ENCODINGS, IMPUTATIONS, SCALINGS
 from foldwise.models.size import model_bytes, model_size
+from foldwise.paths import CONF
+from foldwise.yamlfile import read_yaml
 from models_support import PRESETS, build
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -80,3 +82,14 @@ def test_pda_is_discriminant_analysis_with_a_ridge_on_the_pooled_covariance():
     penalised = 0.9 * within + 0.1 * np.trace(within) / 13 * np.eye(13)
 
     assert build("pda").fit(X, y).coef_ == pytest.approx(means @ np.linalg.inv(penalised))
+
+
+@pytest.mark.parametrize(
+    ("full", "base"), [("lim2000_full", "lim2000"), ("lim2000_full_scaling", "lim2000_scaling")]
+)
+def test_the_full_lim_studies_add_only_quest_and_fact(full, base):
+    full, base = (read_yaml(CONF / "experiment" / f"{name}.yaml") for name in (full, base))
+    added = {"quest_0se": {}, "quest_1se": {}, "fact": {}}
+
+    assert added.keys().isdisjoint(base["models"])
+    assert full == base | {"name": full["name"], "models": base["models"] | added}

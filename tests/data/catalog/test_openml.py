@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.datasets import _openml
+from sklearn.datasets import _openml, fetch_openml
 
 from foldwise.data.catalog.registry import load_registry
 from foldwise.data.catalog.sources import load_named, statuses
@@ -18,8 +18,7 @@ SPARSE = "{0 1,1 0.5,3 ill}\n{0 2,2 2}\n{0 3,1 2.5,2 3}\n{0 4,2 3,3 ill}\n"
 
 
 def point_the_fetcher_at(address, monkeypatch):
-    for name in "_SEARCH_NAME", "_DATA_INFO", "_DATA_FEATURES", "_DATA_QUALITIES":
-        monkeypatch.setattr(_openml, name, address + "/api/" + getattr(_openml, name).partition("/api/")[2])
+    monkeypatch.setenv("FOLDWISE_OPENML_URL", f"{address}/api/v1")
 
 
 @pytest.fixture(autouse=True)
@@ -31,8 +30,8 @@ def server(monkeypatch, tmp_path):
         yield running
 
 
-def publish(server, rows=DENSE, **changes):
-    header = "".join(f"@attribute {name} {kind}\n" for name, kind in ATTRIBUTES.items())
+def publish(server, rows=DENSE, attributes=ATTRIBUTES, **changes):
+    header = "".join(f"@attribute {name} {kind}\n" for name, kind in attributes.items())
     arff = f"@relation visits\n{header}@data\n{rows}".encode()
     description = {
         "id": "7",
@@ -58,7 +57,7 @@ def publish(server, rows=DENSE, **changes):
             "is_ignore": "false",
             "number_of_missing_values": "0",
         }
-        for index, (name, kind) in enumerate(ATTRIBUTES.items())
+        for index, (name, kind) in enumerate(attributes.items())
     ]
     qualities = [{"name": "NumberOfInstances", "value": str(rows.count("\n"))}]
     answers = {
@@ -139,7 +138,8 @@ def test_an_unusable_data_set_is_refused(server, changes, expected):
 
 
 @pytest.mark.parametrize(
-    ("answer", "expected"), [(412, "7 not found"), (503, "answered 503"), (b"<html>", "Check the id")]
+    ("answer", "expected"),
+    [(412, "answered 412.*Check the id"), (503, "answered 503"), (b"<html>", "web page")],
 )
 def test_a_bad_answer_is_one_clear_error(server, answer, expected):
     server.pages["/api/v1/json/data/7"] = answer
@@ -151,3 +151,54 @@ def test_offline_is_one_clear_error(monkeypatch):
     point_the_fetcher_at(closed_address(), monkeypatch)
     with pytest.raises(InputError, match="cannot reach OpenML"):
         load()
+
+
+def test_the_other_targets_of_several_are_not_inputs(server):
+    publish(server, default_target_attribute="ward,outcome")
+
+    assert [column.name for column in load(target="outcome").columns] == ["dose"]
+
+
+def test_a_column_that_the_description_marks_is_left_out_unless_it_is_given_a_use(server):
+    publish(server, ignore_attribute='"id","ward"')
+
+    assert [column.name for column in load().columns] == ["dose"]
+    assert len(set(load(group="ward").groups)) == 3
+
+
+def test_integers_with_fractions_or_gaps_and_dates_are_read(server):
+    attributes = {"dose": "integer", "day": 'date "yyyy-MM-dd"', "outcome": "{well,ill}"}
+    publish(server, "?,2020-01-31,ill\n1.75,2021-02-01,well\n3,2022-03-01,ill\n", attributes)
+
+    dataset = load()
+
+    assert np.array_equal(dataset.X[:, 0], [np.nan, 1.75, 3], equal_nan=True)
+    assert {column.date[0] for column in dataset.columns[1:]} == {"day"}
+
+
+@pytest.mark.parametrize("inputs", [628, 110])
+def test_phenetyl1_is_found_by_name_checked_by_shape_and_called_unverified(server, inputs):
+    found = {"data": {"dataset": [{"did": 9}, {"did": 7}]}}
+    search = "/api/v1/json/data/list/data_name/PHENETYL1/limit/2/status/active"
+    server.pages[search] = json.dumps(found).encode()
+    values = np.random.default_rng(0).random((22, inputs + 1))
+    attributes = dict.fromkeys([*(f"oz{number}" for number in range(inputs)), "outcome"], "numeric")
+    publish(server, "".join(",".join(map(str, row)) + "\n" for row in values), attributes)
+
+    if inputs == 628:
+        assert "is not verified" in load_named(load_registry(), "phenetyl1").notices[0].message
+    else:
+        with pytest.raises(InputError, match="110 inputs instead of 628"):
+            load_named(load_registry(), "phenetyl1")
+
+
+def test_what_scikit_learns_fetcher_left_in_the_cache_is_used(server, monkeypatch, tmp_path):
+    """That is the cache of release 1.0.0."""
+    publish(server)
+    for name in "_DATA_INFO", "_DATA_FEATURES", "_DATA_QUALITIES":
+        monkeypatch.setattr(_openml, name, f"{server.address}/api/{getattr(_openml, name).split('/api/')[1]}")
+    fetched = fetch_openml(data_id=7, data_home=tmp_path / "downloads", parser="liac-arff")
+    monkeypatch.delenv("FOLDWISE_OPENML_URL")
+
+    assert statuses(load_registry(), ["openml:7"]) == {"openml:7": "at hand"}  # so nothing is asked for
+    assert np.array_equal(load().X[:, 0], fetched.data.dose)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from sklearn import datasets
 
-from foldwise.data.catalog.registry import Unavailable, load_registry
+from foldwise.data.catalog.download import Unavailable
+from foldwise.data.catalog.registry import load_registry
 from foldwise.data.catalog.sources import load_entry, load_named
 from foldwise.errors import InputError
 from registry_support import isolate, registry_with, serving, sha256

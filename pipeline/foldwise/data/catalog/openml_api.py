@@ -111,7 +111,8 @@ class OpenML:
         """Each server has a folder of its own, since an id means something else on the test server."""
         host = re.sub(r"^(www|api)\.", "", urlsplit(self.base).hostname or "")
         parts = [re.sub(r"[^\w.+%()-]", "_", part) for part in (host, *urlsplit(url).path.split("/"))]
-        return download_folder() / ("/".join(part[:200] for part in parts if part.strip(".")) + ".gz")
+        name = "/".join(part[:200] for part in parts if part.strip("."))
+        return download_folder() / "openml" / f"{name}.gz"
 
     def _download(self, url: str, where: str) -> bytes:
         host = urlsplit(url).netloc
