@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from foldwise.data.dataset import Dataset, RowData
-from foldwise.data.raw_rows import to_frame
 from foldwise.engine.work import FitContext
 from foldwise.models.fitted import predict
+from foldwise.models.frames import frame_of
 from foldwise.models.model import Preparation
 from foldwise.models.preparation import Preparer
 from foldwise.predictions import Predictions
@@ -31,8 +31,9 @@ class Preprocessed:
 class WorkerDataset:
     """A data set in a worker, with what has been computed about it there."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, origin: np.ndarray | None = None) -> None:
         self.dataset = dataset
+        self.origin = origin  # for some rows of a data set: their numbers in the whole
         self.memo: dict[Any, Any] = {}  # for shortcuts that serve many splits
 
     @cached_property
@@ -89,7 +90,20 @@ class SplitData:
 
     def training_dataset(self) -> WorkerDataset:
         """Return the training rows as a data set of their own, for tuning. The test rows are not in it."""
-        return WorkerDataset(replace(self.dataset.take(self.train), row_data=self.row_data))
+        return WorkerDataset(replace(self.dataset.take(self.train), row_data=self.row_data), self._origin)
+
+    def inputs_of(
+        self, dataset: Dataset, rows: np.ndarray, preparation: Preparation, preparer: Preparer | None
+    ) -> Any:
+        """Return what an estimator that was fitted here gets for `rows` of this or a like data set."""
+        if preparer is None:
+            return frame_of(dataset, rows, preparation)
+        return preparer.transform(dataset.X[rows])
+
+    @property
+    def _origin(self) -> np.ndarray:
+        """The training rows' numbers in the whole data set, which are their columns in a kernel."""
+        return self.train if self.source.origin is None else self.source.origin[self.train]
 
     @cached_property
     def _training(self) -> tuple[np.ndarray, np.ndarray]:
@@ -99,11 +113,18 @@ class SplitData:
         return train, self.dataset.y[train]
 
     def _preprocess(self, preparation: Preparation) -> Preprocessed:
-        dataset = self.dataset
+        dataset, preparer = self.dataset, None
         if preparation.encode == "none":
-            return Preprocessed(to_frame(dataset, self.train), to_frame(dataset, self.predict_rows), None)
-        preparer = Preparer(preparation, dataset.columns)
-        # A model that is kept will meet new rows, which may have missing values where these have none.
-        complete = self.source.complete and self.split.role != "all"
-        X_train = preparer.fit_transform(dataset.X[self.train], complete)
-        return Preprocessed(X_train, preparer.transform(dataset.X[self.predict_rows]), preparer)
+            X_train = frame_of(dataset, self.train, preparation)
+            for name in X_train.select_dtypes("number") if preparation.zero_empty else ():
+                if X_train[name].isna().all():
+                    X_train[name] = 0.0
+        else:
+            positions = self._origin.tolist() if preparation.pairwise else None
+            preparer = Preparer(preparation, dataset.columns, positions)
+            # A model that is kept will meet new rows, which may have missing values where these have none.
+            complete = self.source.complete and self.split.role != "all"
+            X_train = preparer.fit_transform(dataset.X[self.train], complete)
+        return Preprocessed(
+            X_train, self.inputs_of(dataset, self.predict_rows, preparation, preparer), preparer
+        )

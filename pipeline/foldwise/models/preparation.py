@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -16,42 +17,102 @@ from foldwise.models.model import Preparation
 MISSING_LEVEL = np.inf  # sorts after every level
 
 
+class Output(NamedTuple):
+    """A column of an estimator's input."""
+
+    name: str  # age, or region=north
+    input: str  # the name of the data set's input that it comes from
+    direction: int = 1  # 1 if it rises with that input, -1 if it falls, and 0 if neither
+
+
 class Preparer:
     """Turns a data set's coded matrix into an estimator's input, keeping the order of the columns.
 
-    Both methods may overwrite the matrix they are given, which saves a copy of large data.
+    It takes the columns at `positions`, which by default are those of the model's features. Both methods
+    may overwrite the matrix they are given, which saves a copy of large data.
     """
 
-    def __init__(self, preparation: Preparation, columns: Sequence[Column]) -> None:
-        self.preparation = preparation
-        self.categorical = [i for i, column in enumerate(columns) if column.kind == "categorical"]
-        self.numeric = [i for i, column in enumerate(columns) if column.kind == "numeric"]
+    # What a model that was saved by 1.0.0 lacks.
+    columns: Sequence[Column] = ()
+    takes_all = True
+    empty: Sequence[int] = ()  # those among the numeric columns that have no value in the training rows
+    ranked: Sequence[int] = ()  # the positions of the ordered columns, under ordinal encoding
+
+    def __init__(
+        self, preparation: Preparation, columns: Sequence[Column], positions: Sequence[int] | None = None
+    ) -> None:
+        self.preparation, self.columns = preparation, columns
+        self.takes_all = positions is None and not preparation.features
+        positions = preparation.features.positions(columns) if positions is None else positions
+        self.categorical = [i for i in positions if columns[i].kind == "categorical"]
+        self.numeric = [i for i in positions if columns[i].kind == "numeric"]
+        self.ranked = [i for i in self.categorical if columns[i].ordered and preparation.encode == "ordinal"]
         self.fill: np.ndarray | None = None
         self.scaler: Any = None
         self.levels: dict[int, np.ndarray] = {}
-        self.commonest: dict[int, int] = {}
+        self.commonest: dict[int, int] = {}  # the rank of that level; in a ranked column, the median one
 
     def fit_transform(self, X: Any, complete: bool = False) -> Any:
         """Learn from `X` and transform it. `complete` promises that no later row lacks a number."""
-        X = self._densified(X)
         for position in self.categorical:
-            self.levels[position], counts = np.unique(_codes(X, position), return_counts=True)
+            codes = _codes(X, position)
+            self.levels[position], counts = np.unique(codes, return_counts=True)
             self.commonest[position] = int(counts.argmax())
-        numbers = X[:, self.numeric] if self.categorical else X
+            if position in self.ranked and (known := codes[codes != MISSING_LEVEL]).size:
+                self.commonest[position] = int(np.quantile(known, 0.5, method="lower"))
+        numbers = self._numbers(X)
         if self.numeric:
-            if self.preparation.impute != "none" and not complete:
+            imputes = self.preparation.impute != "none"
+            if (imputes or self.preparation.zero_empty) and not complete:
+                self.empty = _empty_columns(numbers)
+            if imputes and not complete:
                 self.fill = _fill_values(numbers, self.preparation.impute)
             numbers = self._imputed(numbers)
-            self.scaler = _scaler(self.preparation.scale, sparse.issparse(X))
+            self.scaler = _scaler(self.preparation.scale, sparse.issparse(numbers))
             if self.scaler is not None:
                 self.scaler.fit(numbers)
         return self._joined(X, self._scaled(numbers))
 
     def transform(self, X: Any) -> Any:
         """Transform new rows as the training rows were."""
-        X = self._densified(X)
-        numbers = self._imputed(X[:, self.numeric] if self.categorical else X)
-        return self._joined(X, self._scaled(numbers))
+        return self._joined(X, self._scaled(self._imputed(self._numbers(X))))
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The names of the columns that the estimator gets: `age`, `region=north`, `visit (month)`."""
+        return [output.name for output in self.outputs]
+
+    @property
+    def outputs(self) -> list[Output]:
+        """The columns that the estimator gets, once the training rows have been seen."""
+        outputs = []
+        for position in sorted([*self.numeric, *self.categorical]) if self.categorical else self.numeric:
+            name, levels = self.columns[position].name, self.columns[position].levels
+            if position not in self.levels or self.preparation.encode == "ordinal":
+                outputs.append(Output(name, name))
+                continue
+            for code in self._indicated(position):
+                if code == MISSING_LEVEL:
+                    outputs.append(Output(f"{name} (missing)", name, 0))
+                else:
+                    direction = (1 if code else -1) if len(levels) == 2 else 0
+                    outputs.append(Output(f"{name}={levels[int(code)]}", name, direction))
+        return outputs
+
+    def narrowed(self) -> Preparer:
+        """Return a fitted copy for rows that have only the columns of the model's features."""
+        kept = self.preparation.features.positions(self.columns)
+        moved, narrow = {old: new for new, old in enumerate(kept)}, copy.copy(self)
+        narrow.columns = [self.columns[position] for position in kept]
+        for name in ("numeric", "categorical", "ranked"):
+            setattr(narrow, name, [moved[position] for position in getattr(self, name)])
+        for name in ("levels", "commonest"):
+            setattr(narrow, name, {moved[position]: item for position, item in getattr(self, name).items()})
+        return narrow
+
+    def _numbers(self, X: Any) -> Any:
+        numbers = X if self.takes_all and not self.categorical else X[:, self.numeric]
+        return numbers.toarray() if self.preparation.dense and sparse.issparse(numbers) else numbers
 
     def _scaled(self, numbers: Any) -> Any:
         if (
@@ -65,10 +126,12 @@ class Preparer:
             return numbers
         return numbers if self.scaler is None else self.scaler.transform(numbers)
 
-    def _densified(self, X: Any) -> Any:
-        return X.toarray() if self.preparation.dense and sparse.issparse(X) else X
-
     def _imputed(self, numbers: Any) -> Any:
+        """A column that training saw no value of stays constant: its scale, and its effect, are unknown."""
+        if self.empty and sparse.issparse(numbers):
+            numbers.data[np.isin(numbers.indices, self.empty)] = 0
+        elif self.empty:
+            numbers[:, self.empty] = 0
         if self.fill is None:
             return numbers
         if sparse.issparse(numbers):
@@ -83,18 +146,42 @@ class Preparer:
             return numbers
         blocks = {position: numbers[:, [i]] for i, position in enumerate(self.numeric)}
         blocks |= {position: self._encoded(_codes(X, position), position) for position in self.categorical}
-        return np.hstack([blocks[position] for position in sorted(blocks)], dtype=X.dtype)
+        ordered = [blocks[position] for position in sorted(blocks)]
+        if self.preparation.sparse:
+            return sparse.hstack(list(map(sparse.csr_matrix, ordered)), format="csr", dtype=X.dtype)
+        return np.hstack(ordered, dtype=X.dtype)
 
-    def _encoded(self, codes: np.ndarray, position: int) -> np.ndarray:
-        """Missing is a level of its own. A level that training lacked sets no indicator."""
+    def _encoded(self, codes: np.ndarray, position: int) -> Any:
+        """Missing is a level, except among ordered ones. A level that training lacked sets no indicator."""
         levels = self.levels[position]
+        if levels[0] == MISSING_LEVEL:  # training saw no value
+            codes = np.full_like(codes, MISSING_LEVEL)
+        unknown = np.nan if self.preparation.emits_nan else self.commonest[position]
+        if position in self.ranked and levels[0] != MISSING_LEVEL:
+            return np.where((codes >= 0) & (codes != MISSING_LEVEL), codes, unknown)[:, None]
         if self.preparation.encode == "ordinal":
             ranks = np.searchsorted(levels, codes).clip(max=len(levels) - 1)
-            unseen = np.nan if self.preparation.emits_nan else self.commonest[position]
-            return np.where(levels[ranks] == codes, ranks, unseen)[:, None]
+            return np.where(levels[ranks] == codes, ranks, unknown)[:, None]
+        indicated = self._indicated(position)
+        if not self.preparation.sparse:
+            return codes[:, None] == indicated
+        rows = np.flatnonzero(np.isin(codes, indicated))
+        ones = np.ones(len(rows)), (rows, np.searchsorted(indicated, codes[rows]))
+        return sparse.csr_matrix(ones, shape=(len(codes), len(indicated)))
+
+    def _indicated(self, position: int) -> np.ndarray:
+        """Return the codes of the levels that have an indicator."""
+        levels = self.levels[position]
         if self.preparation.encode == "k_minus_1":
-            return codes[:, None] == levels[:-1]
-        return codes[:, None] == (levels[1:] if len(levels) == 2 else levels)
+            return levels[:-1]
+        return levels[1:] if len(levels) == 2 else levels
+
+
+def _empty_columns(numbers: Any) -> list[int]:
+    if sparse.issparse(numbers):
+        missing = np.bincount(numbers.indices[np.isnan(numbers.data)], minlength=numbers.shape[1])
+        return np.flatnonzero(missing == numbers.shape[0]).tolist()
+    return np.flatnonzero(np.isnan(numbers).all(axis=0)).tolist()
 
 
 def _codes(X: np.ndarray, position: int) -> np.ndarray:

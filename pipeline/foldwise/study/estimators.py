@@ -66,6 +66,11 @@ def _set_seeds(estimator: Any, seed: int) -> None:
     """Set every `random_state` that is unset, at any depth."""
     if unset := [name for name, value in parameters(estimator, "random_state") if value is None]:
         estimator.set_params(**dict.fromkeys(unset, seed))
+    for part in (estimator, *estimator.get_params().values()):
+        # CatBoost lists only the parameters that are set.
+        is_unlisted = is_estimator(part) and not part.get_params().keys() & {"random_state", "random_seed"}
+        if is_unlisted and type(part).__module__.startswith("catboost"):
+            part.set_params(random_state=seed)
     for _, splitter in parameters(estimator, "cv"):  # a splitter is not an estimator, so set_params misses it
         if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
             splitter.random_state = seed

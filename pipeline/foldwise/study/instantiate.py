@@ -78,7 +78,8 @@ def _no_such_module(module: str, where: str) -> InputError:
 def _import(module: str, where: str) -> Any:
     """Return the module, or None if it does not exist. An error inside it is reported with its line."""
     try:
-        return importlib.import_module(module)
+        with np.errstate():  # undoes an np.seterr at the top of the file
+            return importlib.import_module(module)
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and error.name == module:
             return None

@@ -1,0 +1,111 @@
+"""The DataFrame that an estimator gets under `encode: none`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from foldwise.data.dataset import Column, Dataset
+from foldwise.data.raw_rows import decode_rows, encode_rows, tidy_rows
+from foldwise.models.features import source_of
+from foldwise.models.model import Preparation
+
+
+def frame_of(dataset: Dataset, rows: np.ndarray, preparation: Preparation) -> pd.DataFrame:
+    """Return the model's inputs in `rows`. A column has the same categories whichever rows are taken."""
+    positions = preparation.features.positions(dataset.columns)
+    columns = [dataset.columns[position] for position in positions]
+    X = dataset.X[rows][:, positions] if preparation.features else dataset.X[rows]
+    names = own_columns(dataset, preparation)
+    if dataset.frame is None or not names:
+        return _decoded(X, columns, preparation)
+    own = dataset.frame.iloc[rows]
+    return _from_own(own[list(names)] if len(names) < own.shape[1] else own, X, columns, preparation)
+
+
+def frame_of_new_rows(
+    rows: Any, columns: Sequence[Column], names: Sequence[Any], preparation: Preparation
+) -> pd.DataFrame:
+    """Return new rows in the form that `frame_of` gave. `columns` and `names` are those that the model uses.
+
+    A level that the data set lacked is a missing category, and keeps its spelling as text.
+    """
+    if names:
+        own = rows[list(names)]
+        read = [column for column in columns if _is_read(column, preparation)]
+        return _from_own(own, encode_rows(own, read), read, preparation) if read else own
+    if preparation.frame == "text" and not _has_loose_parts(columns):
+        return tidy_rows(rows, columns)
+    return _decoded(encode_rows(rows, columns), columns, preparation)
+
+
+def own_columns(dataset: Dataset, preparation: Preparation) -> tuple[Any, ...]:
+    """Return the columns of the user's own DataFrame that the model gets; none if it gets them decoded."""
+    if dataset.frame is None:
+        return ()
+    features = preparation.features
+    used = [dataset.columns[position] for position in features.positions(dataset.columns)]
+    if _has_loose_parts(used) or (preparation.frame == "inputs" and any(column.date for column in used)):
+        return ()
+    names = set(map(source_of, used))
+    if preparation.frame != "inputs":  # the model may make use of what foldwise left out, such as free text
+        others = {str(name) for name in dataset.frame} - set(map(source_of, dataset.columns))
+        names |= (others.intersection(features.keep) if features.keep else others) - set(features.drop)
+    return tuple(name for name in dataset.frame if str(name) in names)
+
+
+def _is_read(column: Column, preparation: Preparation) -> bool:
+    """Return whether a column of the user's own DataFrame may need foldwise's reading of it."""
+    if column.date:
+        return False
+    if column.missing or preparation.frame == "inputs":
+        return True
+    return column.kind == "categorical" and preparation.frame == "categories"
+
+
+def _from_own(own: pd.DataFrame, X: Any, columns: Sequence[Column], preparation: Preparation) -> pd.DataFrame:
+    """Return the user's own columns, with those replaced whose dtype does not say what they are."""
+    if sparse.issparse(X):
+        return own
+    labels, frame = {str(name): name for name in own}, own.copy(deep=False)
+    for column, values in zip(columns, X.T, strict=True):
+        if not _is_read(column, preparation) or column.name not in labels:
+            continue
+        given = own[labels[column.name]]
+        if column.kind == "numeric":
+            if column.missing or given.dtype.kind not in "biuf":
+                frame[labels[column.name]] = values
+        elif preparation.frame == "text":
+            frame[labels[column.name]] = given.mask(np.isnan(values))
+        else:
+            frame[labels[column.name]] = _categories(values, column, given)
+    return frame
+
+
+def _categories(codes: np.ndarray, column: Column, given: pd.Series | None = None) -> Any:
+    ordered = column.ordered
+    if given is not None and isinstance(given.dtype, pd.CategoricalDtype) and not ordered:
+        return given.mask(np.isnan(codes))
+    return pd.Categorical.from_codes(np.nan_to_num(codes, nan=-1).astype(int), list(column.levels), ordered)
+
+
+def _decoded(X: Any, columns: Sequence[Column], preparation: Preparation) -> pd.DataFrame:
+    as_parts = _has_loose_parts(columns) or preparation.frame == "inputs"
+    frame = decode_rows(X, [Column(c.name) if c.date and as_parts else c for c in columns])
+    for position, column in enumerate(columns):
+        if column.kind == "categorical" and preparation.frame != "text":
+            frame[column.name] = _categories(X[:, position], column)
+    return frame
+
+
+def _has_loose_parts(columns: Collection[Column]) -> bool:
+    """Return whether only some parts of a date are chosen, so that the date itself would say too much."""
+    parts: dict[str, set[str]] = {}
+    for column in columns:
+        if column.date:
+            parts.setdefault(column.date[0], set()).add(column.date[1])
+    return any(not chosen >= {"days", "month", "weekday"} for chosen in parts.values())
