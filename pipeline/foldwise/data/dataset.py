@@ -25,6 +25,7 @@ class Column:
     missing: tuple[str, ...] = ()  # the user's own marks for a missing value, which hold for new rows too
     date: tuple[str, str, str] | None = None  # if derived from dates: their column, the part, the date order
     decimal: str | None = field(default=".", compare=False)  # the mark in its file; None if that showed none
+    ordered: bool = False  # whether `levels` run from lowest to highest; they may then include unused ones
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from foldwise.engine.fitting import FitError, FittedModel, describe_error
 from foldwise.engine.split_data import SplitData
+from foldwise.models.frames import own_columns
 from foldwise.models.model import Model
 from foldwise.models.saved import SavedModel
 from foldwise.models.sources import Sources
@@ -25,16 +26,19 @@ class SaveModel:
 
     def examine(self, model: Model, fitted: FittedModel, data: SplitData) -> np.ndarray:
         dataset, context, decision = data.dataset, data.context.metric_context, model.decision
+        chosen = (c for c in model.candidates if all(fitted.chosen.get(k) == c.setting[k] for k in c.setting))
+        preparation = next(chosen, model).preparation
         saved = SavedModel(
             estimator=fitted.estimator,
-            preparer=fitted.preparer,
-            columns=dataset.columns,
+            preparer=fitted.preparer and fitted.preparer.narrowed(),
+            columns=tuple(dataset.columns[i] for i in preparation.features.positions(dataset.columns)),
             labels=context.labels,
             sources=self.sources,
             positive=context.positive,
             threshold=fitted.chosen.get("threshold") if decision else None,
             costs=context.costs if decision and decision.rule == "min_cost" else None,
-            raw_columns=() if dataset.frame is None else tuple(dataset.frame.columns),
+            raw_columns=own_columns(dataset, preparation),
+            preparation=preparation,
             readout=fitted.readout,
         )
         try:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from foldwise.models.features import ALL_FEATURES, Features
+
 SCALINGS = ("none", "standard", "minmax")
 ENCODINGS = ("onehot", "k_minus_1", "ordinal", "none")
 CALIBRATIONS = ("none", "sigmoid", "isotonic")
@@ -19,6 +21,16 @@ class Preparation:
     encode: str = "onehot"  # "none" hands the estimator a DataFrame of the raw columns
     scale: str = "none"
     dense: bool = False  # the estimator does not take a sparse matrix
+    features: Features = ALL_FEATURES
+    # The rest are settled for each data set.
+    sparse: bool = False  # indicators are so many that the estimator gets a sparse matrix
+    pairwise: bool = (
+        False  # there is a column for each row, and the estimator gets those of the training rows
+    )
+    zero_empty: bool = False  # a column without training values becomes 0, though nothing is imputed
+    # Under "none": "text" leaves levels as the user has them, "categories" gives them that dtype, and
+    # "inputs" also splits dates into their parts and omits the columns that are not inputs.
+    frame: str = "text"
 
     @property
     def emits_nan(self) -> bool:
@@ -52,6 +64,7 @@ class Model:
     inner: Any = None  # the Scheme that tunes within a training set
     tuning_metric: Any = None  # the Metric that tunes, if it is not the one that ranks
     decision: Decision | None = None
+    column_parameters: tuple[Any, ...] = ()  # each ColumnParameter of the estimator
     key: str = ""  # digest of everything above that can change a prediction
     calibration: str | None = None  # sigmoid | isotonic; it is in the key, and its candidates have it too
     labels: tuple[Any, ...] | None = None  # what the estimator calls each class, if not by its position

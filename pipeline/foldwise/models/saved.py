@@ -8,13 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import sklearn
+from scipy import sparse
 
 from foldwise.data.dataset import Column
-from foldwise.data.raw_rows import encode_rows, tidy_rows
+from foldwise.data.raw_rows import encode_rows
+from foldwise.models.frames import frame_of_new_rows
+from foldwise.models.model import Preparation
 from foldwise.models.preparation import Preparer
 from foldwise.models.readout import Readout
 from foldwise.models.sources import Sources
 from foldwise.predictions import Predictions
+
+_AS_IN_1_0 = Preparation()  # for a model that was saved without one
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +28,7 @@ class SavedModel:
 
     estimator: Any
     preparer: Preparer | None  # None when the estimator takes the raw columns
-    columns: tuple[Column, ...]
+    columns: tuple[Column, ...]  # those that the model uses
     labels: np.ndarray | None  # the classes as the user wrote them
     sources: Sources  # for what the user's estimator imports as it predicts
     positive: int | None = None
@@ -31,6 +36,7 @@ class SavedModel:
     costs: np.ndarray | None = None  # set when deciding by least expected cost
     raw_columns: tuple[Any, ...] = ()  # of the user's own DataFrame, when the estimator takes that
     readout: Readout | None = None  # a model saved by 1.0.0 has none
+    preparation: Preparation = _AS_IN_1_0
 
     def predict(self, rows: Any) -> np.ndarray:
         """Return the predicted labels or values, by the model's decision rule if it has one."""
@@ -48,10 +54,10 @@ class SavedModel:
         if self.preparer is not None:
             with sklearn.config_context(transform_output="default"):  # whatever the caller has set
                 X = self.preparer.transform(encode_rows(rows, self.columns).copy())
-        elif self.raw_columns:
-            X = rows[list(self.raw_columns)]
+            if self.preparation.sparse and sparse.issparse(X) and np.isnan(X.data).any():
+                X = X.toarray()  # trees take a missing value only so
         else:
-            X = tidy_rows(rows, self.columns)
+            X = frame_of_new_rows(rows, self.columns, self.raw_columns, self.preparation)
         with self.sources.in_use():
             return (self.readout or self._plain_readout()).predict(self.estimator, X)[0]
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-from scipy import sparse
 from sklearn.base import clone
 
 from foldwise.data.dataset import Dataset, Notice
@@ -15,13 +13,13 @@ from foldwise.metrics.metric import Metric
 from foldwise.models.fingerprint import digest
 from foldwise.models.model import Model
 from foldwise.resampling.scheme import Traits
-from foldwise.study.estimators import accepts, parameters
+from foldwise.study.estimators import parameters
+from foldwise.study.inputs import adapt_inputs
 from foldwise.study.label_parameters import estimator_labels, label_parameters
-from foldwise.study.missing_values import has_trees, imputes
 from foldwise.study.row_notices import row_notices
 
-MAX_DENSE_CELLS = 2**27  # cells of sparse data that are made dense for an estimator that needs it: 1 GB
-_OF_LABELS = ("label_positions", "positive_class", "frozen")  # notices that one candidate alone can give
+# Notices that one candidate alone can give.
+_OF_CANDIDATES = ("label_positions", "positive_class", "frozen", "column_positions", "wide_indicators")
 
 
 def without_costs(models: Sequence[Model]) -> tuple[list[Model], list[Notice]]:
@@ -55,7 +53,7 @@ def adapt_model(
     adapted, notices = _adapted(model, dataset, where)
     of_candidates = [_adapted(candidate, dataset, where) for candidate in model.candidates]
     candidates = tuple(candidate for candidate, _ in of_candidates)
-    notices += [notice for _, found in of_candidates for notice in found if notice.code in _OF_LABELS]
+    notices += [notice for _, found in of_candidates for notice in found if notice.code in _OF_CANDIDATES]
     notices += row_notices(model, dataset, traits, where)
     if (to_keep := _structure_to_keep(dataset, traits)) and any(parameters(model.estimator, "cv")):
         message = f"{where} cross-validates inside itself, where foldwise cannot keep {to_keep}. Use `tune`."
@@ -72,36 +70,14 @@ def _structure_to_keep(dataset: Dataset, traits: Traits) -> str:
     return "the order of time" if traits.time_ordered else ""
 
 
-def _meets_sparse_nan(model: Model, dataset: Dataset) -> bool:
-    """scikit-learn's trees say that they take missing values, which holds for dense data only."""
-    unimputed = model.preparation.impute == "none" and model.preparation.encode != "none"
-    if not (unimputed and sparse.issparse(dataset.X)):
-        return False
-    return has_trees(model.estimator) and not imputes(model.estimator) and np.isnan(dataset.X.data).any()
-
-
 def _adapted(model: Model, dataset: Dataset, where: str) -> tuple[Model, list[Notice]]:
     changes, notices = label_parameters(model.estimator, dataset, where)
     labels, about_labels = estimator_labels(model.estimator, dataset, where)
     notices += about_labels
     if labels is not None:
         model = replace(model, labels=labels)
-    categorical = [
-        position for position, column in enumerate(dataset.columns) if column.kind == "categorical"
-    ]
-    if model.preparation.encode == "ordinal" and categorical and not hasattr(model.estimator, "steps"):
-        unset = parameters(model.estimator, "categorical_features")
-        changes |= {path: categorical for path, value in unset if value is None or value == "from_dtype"}
-    too_large = sparse.issparse(dataset.X) and dataset.rows * len(dataset.columns) > MAX_DENSE_CELLS
-    if too_large and not accepts(model.estimator, "sparse"):
-        message = f"{where} may not take sparse data, and these are too large to make dense."
-        notices.append(Notice("warning", "sparse", message))
-    elif sparse.issparse(dataset.X) and not accepts(model.estimator, "sparse"):
-        model = replace(model, preparation=replace(model.preparation, dense=True))
-    elif _meets_sparse_nan(model, dataset):
-        model = replace(model, preparation=replace(model.preparation, impute="median"))
-        message = f"{where} cannot handle missing values in sparse data, so they get the training medians."
-        notices.append(Notice("note", "sparse", message))
+    model, of_inputs, found = adapt_inputs(model, dataset, where)
+    changes, notices = changes | of_inputs, notices + found
     if changes:
         model = replace(model, estimator=clone(model.estimator).set_params(**changes))
     return model, notices

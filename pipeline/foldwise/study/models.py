@@ -105,8 +105,11 @@ def _content(model: Model) -> Any:
     candidates = [(_content(candidate), candidate.setting) for candidate in model.candidates]
     inner = model.inner and (model.inner.name, model.inner.settings)
     tuning_metric = model.tuning_metric and model.tuning_metric.name
+    preparation = {key: getattr(model.preparation, key) for key in ("impute", "encode", "scale", "dense")}
+    if model.preparation.features:
+        preparation["features"] = asdict(model.preparation.features)
     decision = model.decision and asdict(model.decision)
-    content = model.estimator, asdict(model.preparation), candidates, inner, tuning_metric, decision
+    content = model.estimator, preparation, candidates, inner, tuning_metric, decision
     return (*content, model.calibration) if model.calibration else content
 
 
