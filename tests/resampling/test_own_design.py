@@ -280,3 +280,32 @@ def test_timed_rows_reach_every_fit_in_time_order(scheme):
     assert not any(results.fits.warnings)
     if scheme == "auto":  # each window of 6 days is forecast by the day before it
         assert value(results, "recent", "mae", "newest") == value(results, "recent", "mae", "oldest") == 3.5
+
+
+# Settings that cannot apply
+
+
+@pytest.mark.parametrize(
+    ("outer", "inner", "noted"),
+    [
+        ("time_series", {"name": "repeated_kfold", "repeats": 2}, True),
+        ("kfold", {"name": "bootstrap", "estimate": "b632plus"}, True),
+        ("kfold", {"name": "conservative_z", "halvings": 3}, True),
+        ("kfold", "bootstrap", False),
+    ],
+)
+def test_an_inner_setting_that_cannot_apply_gets_a_note(outer, inner, noted):
+    models = {"ridge": TUNED["ridge"] | {"tuning": {"resampling": inner}}}
+    assert ("tuning_setting" in codes(planned(outer, models=models))) == noted
+
+
+def test_given_splits_as_the_inner_scheme_are_refused_before_any_fit():
+    with pytest.raises(InputError, match="no splits of its own"):
+        built(models={"ridge": TUNED["ridge"] | {"tuning": {"resampling": "predefined"}}})
+
+
+def test_folds_for_the_study_get_a_note_where_an_entry_overrides_them():
+    datasets = {"d": {"data": FRAME, "target": "y", "resampling": "holdout"}}
+    for resampling, noted in ((None, False), ({"folds": 3}, True), (cv.KFold(3), True)):
+        study = build_study(study_config({"datasets": datasets, "models": PLAIN, "resampling": resampling}))
+        assert ("entry_setting" in codes(study.evaluations[0])) == noted

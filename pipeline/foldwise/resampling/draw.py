@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldwise.data.dataset import Dataset
+from foldwise.data.dataset import Dataset, Notice
 from foldwise.errors import InputError
 from foldwise.formatting import count
 from foldwise.resampling.checks import is_in_time_order, too_many_to_order
@@ -82,12 +82,34 @@ def inner_splits(
     return [replace(split, role="inner") for split, fault in zip(splits, found, strict=True) if not fault]
 
 
-def _inner_scheme(requested: Scheme, inputs: SplitInputs, time_gap: int | None) -> Scheme:
+def tuning_notices(model: str, requested: Scheme | None, outer: Scheme, dataset: Dataset) -> list[Notice]:
+    """Return what a model's `tuning.resampling` asks for in vain, or refuse it before any fit."""
+    if requested is None:
+        return []
+    _check_inner(requested)
+    if outer.time_gap(has_time=dataset.time is not None) is not None and not requested.traits.time_ordered:
+        message = (
+            f"Model {model!r} is tuned on forward splits in place of {requested.name}, which would tune on "
+            "the future. Only its folds or test_size apply; tuning.resampling=time_series has more settings."
+        )
+        return [Notice("note", "tuning_setting", message)]
+    return [
+        Notice("note", "tuning_setting", f"Model {model!r}: tuning.resampling.{key} has no effect on tuning.")
+        for key in requested.unused_in_tuning
+        if key in requested.model_fields_set
+    ]
+
+
+def _check_inner(requested: Scheme) -> None:
     if requested.traits.given_splits:
         raise InputError(
             f"tuning.resampling is {requested.name}, but a training set comes with no splits of its own. "
             "Use kfold or holdout."
         )
+
+
+def _inner_scheme(requested: Scheme, inputs: SplitInputs, time_gap: int | None) -> Scheme:
+    _check_inner(requested)
     if time_gap is not None and not requested.traits.time_ordered:
         return TimeSeries.in_place_of(requested, inputs.steps, time_gap)
     return requested.for_tuning(inputs)

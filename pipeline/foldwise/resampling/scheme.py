@@ -71,6 +71,7 @@ class Scheme(Spec):
     name: ClassVar[str]
     is_default: ClassVar[bool] = False  # whether a study has it without asking
     tunes_on_valid_rows: ClassVar[bool] = False  # whether it obeys the valid rows of a role column
+    unused_in_tuning: ClassVar[tuple[str, ...]] = ()  # the settings that mean nothing for inner splits
     advice: ClassVar[str] = (  # for when one of its splits cannot be used
         "A class needs two rows or more, in different groups if there are any. Check those columns."
     )

@@ -39,6 +39,7 @@ class Bootstrap(Scheme):
     """Draw units with replacement. All four estimates are computed, and `estimate` is reported."""
 
     name = "bootstrap"
+    unused_in_tuning = ("estimate",)  # candidates are scored out of bag
 
     replicates: Annotated[
         Integer, Field(ge=2, le=100_000), expects("a whole number, 2 or more and 100,000 at most")
