@@ -185,15 +185,21 @@ def groups():
 
 @study(forward=metrics("f1", "r2"))
 def time():
-    """Forward splits, by a time column and by file order, in outer and inner splits."""
+    """Forward splits, by a time column and by file order, in outer and inner splits.
+
+    The files are sorted by time, because 1.0.0 gave a model its rows in file order.
+    """
+    by_day, by_stay, by_patient = (
+        rows.sort_values("day", kind="stable") for rows in (visits(150, 50), stays(150, 51), visits(200, 52))
+    )
     window = {"name": "time_series", "folds": 3, "test_size": 8, "gap": 2, "max_train_size": 35}
     latest = {"name": "time_series", "folds": 1, "test_size": 0.3}
     run_file(
         "forward",
         datasets=[
-            entry("by_day", visits(150, 50), time="day", drop=["patient"]),
-            entry("window", stays(150, 51), "cost", time="day", drop=["patient"], resampling=window),
-            entry("new_patients", visits(200, 52), time="day", group="patient", resampling=latest),
+            entry("by_day", by_day, time="day", drop=["patient"]),
+            entry("window", by_stay, "cost", time="day", drop=["patient"], resampling=window),
+            entry("new_patients", by_patient, time="day", group="patient", resampling=latest),
             entry("file_order", plain_visits(120, 53), resampling={"name": "time_series", "folds": 3}),
         ],
         models={"tree": {}, "tuned": tuned_knn(), "on_latest": tuned_knn(resampling="holdout")},

@@ -74,8 +74,8 @@ class Plan:
         return self._cell_key(context, fit.model), self._split_key(context, fit.split)
 
     def count(self, *statuses: str | None) -> int:
-        """Count the study's outer fits that have one of `statuses`, where None is "still to do"."""
-        results = (self.results.get(fit) for fit in self.fits if fit.split.role == "outer")
+        """Count the study's fits on splits that have one of `statuses`, where None is "still to do"."""
+        results = (self.results.get(fit) for fit in self.fits if fit.split.role != "all")
         return sum((result and result.status) in statuses for result in results)
 
     def finished(self, evaluation: Evaluation) -> DatasetFits:
@@ -91,7 +91,7 @@ class Plan:
         served: Counter[str] = Counter()
         for evaluation in self.study.evaluations:
             context, first = self.context(evaluation, ()), evaluation.splits[0]
-            splits = sum(split.role == "outer" for split in evaluation.splits)
+            splits = sum(split.role != "all" for split in evaluation.splits)
             untuned = [model for model in evaluation.models if not model.is_tuned]
             for shortcut, members in group_models(untuned, first, context):
                 if shortcut is not None:

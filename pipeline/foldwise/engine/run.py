@@ -61,7 +61,7 @@ def _run(plan: Plan, fits: Sequence[Fit], executor: Executor, watch: Watch) -> i
         for finished in executor.collect():
             served = schedule.finish(finished)
             if finished.result.status == "ok":
-                computed += served[0].split.role == "outer"
+                computed += served[0].split.role != "all"
                 is_whole = not finished.result.left_out  # with more memory, say, it would differ
                 if plan.cache is not None and is_whole and (key := plan.cache_key(served[0])):
                     plan.cache.write(*key, finished.result)

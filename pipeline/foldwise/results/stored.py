@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from foldwise.resampling.split import Split
 from foldwise.results import parquet, tables
 from foldwise.results.folder import Folder
 from foldwise.results.index import ResultsIndex
-from foldwise.scoring.cell import CellResult
+from foldwise.scoring.cell import CellResult, CellScorer
 from foldwise.scoring.design import Design
 from foldwise.scoring.summary import DatasetScores, ScoreLookup, applicable_metrics, score_dataset
 
@@ -145,6 +146,22 @@ class StoredResults:
         if cell.test is None:
             raise InputError(f"Data set {dataset!r} was grown to measure time, and has no predictions.")
         return cell.test
+
+    def variance_scores(self, dataset: str, models: Sequence[str], metric: str) -> np.ndarray | None:
+        """Return the scores on the splits that serve only the standard errors, models by splits, if any."""
+        design, locations = self.design(dataset), self.index.cells[dataset]
+        if not design.variance_splits or self.metrics[metric].needs == "fit":
+            return None
+        scores = np.full((len(models), len(design.variance_splits)), np.nan)
+        for position, model in enumerate(models):
+            if np.isfinite(self.lookup.score(dataset, model, metric).value):
+                folder, name = locations[model]
+                if stored := folder.extra_scores(dataset).get(name, {}).get(metric):
+                    scores[position] = stored.variance
+                else:
+                    scorer = CellScorer(design, self._cell(dataset, model))
+                    scores[position] = scorer.variance_scores(self.metrics[metric])
+        return scores
 
     def _cell(self, dataset: str, model: str) -> CellResult:
         design = self.design(dataset)

@@ -17,7 +17,7 @@ from foldwise.metrics.batch import MetricContext
 from foldwise.metrics.metric import Metric
 from foldwise.models.model import Model
 from foldwise.resampling.checks import split_notices
-from foldwise.resampling.draw import outer_splits, resolve
+from foldwise.resampling.draw import outer_splits, resolve, tuning_notices
 from foldwise.resampling.inputs import SplitInputs
 from foldwise.resampling.scheme import Scheme
 from foldwise.resampling.schemes.bootstrap import uses_training_error
@@ -60,6 +60,9 @@ def make_evaluation(
     adapted = [adapt_model(model, dataset, metric, costs is not None, scheme.traits) for model in models]
     notices = [*dataset.notices, *check_dataset(dataset), *split_notices(dataset, scheme, splits)]
     notices += [notice for _, found in adapted for notice in found]
+    notices += [
+        found for model in models for found in tuning_notices(model.name, model.inner, scheme, dataset)
+    ]
     notices += _metric_notices(models, metric)
     record = DatasetRecord(
         name=dataset.name,
@@ -110,7 +113,10 @@ def variant_evaluations(
             **({} if dataset is base.dataset else _input_facts(dataset)),
         )
         change = variant if isinstance(variant, TrainingVariant) else None
-        yield replace(base, record=changed, dataset=dataset, change=change)
+        splits = tuple(
+            split for split in base.splits if variant.keeps_predictions or split.role != "variance"
+        )
+        yield replace(base, record=changed, dataset=dataset, splits=splits, change=change)
 
 
 def check_fits(fits: int, limits: Limits) -> None:

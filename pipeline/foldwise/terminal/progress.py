@@ -140,7 +140,7 @@ class Progress:
     def advance(self, fits: Sequence[Fit]) -> None:
         """Count `fits` as done, and print the first failure of each model on each data set."""
         for fit in fits:
-            if fit.split.role == "outer":
+            if fit.split.role != "all":
                 self._done += 1
             result, model, dataset = self._plan.results[fit], fit.model.name, fit.evaluation.record.name
             if result.status != "ok" and (model, dataset) not in self._failing:
