@@ -12,7 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
 from foldwise.errors import InputError
-from foldwise.outfolder import claim_folder
+from foldwise.outfolder import MARKER
 from foldwise.results.merge import find_results, merge_results
 from metrics_support import extra_metric
 from results_support import fit_dataset, make_results, model_record, write
@@ -169,7 +169,9 @@ def test_finding_results_leaves_no_unfinished_job_out(study, tmp_path):
     (folders[1] / "manifest.json").unlink()
     with pytest.raises(InputError, match="incomplete"):
         merge_results(find_results(tmp_path))
-    assert claim_folder(tmp_path / "2", "killed", owner="a study") in find_results(tmp_path)
+    (tmp_path / "2").mkdir()
+    (tmp_path / "2" / MARKER).write_text("a study that was killed")
+    assert tmp_path / "2" in find_results(tmp_path)
 
 
 def test_a_model_that_lacked_costs_does_not_pass_for_one_that_decided_by_them():

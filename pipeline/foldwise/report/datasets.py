@@ -11,6 +11,7 @@ from foldwise.document.view import View, deciding_dataset
 from foldwise.formatting import count
 from foldwise.report.differences import dataset_differences
 from foldwise.report.grids import grid_figures
+from foldwise.report.held_out import held_out_groups
 from foldwise.report.predictions import classification_figures, regression_figures
 from foldwise.report.scores import interval_figure
 from foldwise.results.records import DatasetRecord
@@ -36,6 +37,7 @@ def dataset_sections(
     for comparison, dataset in compared:
         grids = grid_figures(view, comparison, dataset, results.models.values())
         figures = _prediction_blocks(view, results, comparison, dataset, analysis_blocks.get(dataset, ()))
+        figures = [*held_out_groups(view, results, comparison, dataset), *figures]
         facts = _describe(results.datasets[dataset])
         if len(compared) == 1:
             predictions = [Section(dataset, figures, subtitle=facts)] if figures else []

@@ -13,6 +13,7 @@ from foldwise.errors import InputError
 from foldwise.formatting import count
 from foldwise.metrics.catalog import METRICS
 from foldwise.metrics.metric import Metric
+from foldwise.results.families import with_families
 from foldwise.results.folder import Folder, is_unfinished
 from foldwise.results.index import CellLocation, ResultsIndex
 from foldwise.results.model_names import MergedModel, tuning_metrics, unite_models
@@ -66,7 +67,8 @@ def merge_results(folders: Iterable[str | os.PathLike[str]], **options: Any) -> 
 
 def _unite(folders: Sequence[Folder], new_costs: bool) -> ResultsIndex:
     names = dict.fromkeys(name for folder in folders for name in folder.datasets)
-    datasets = {name: _common_dataset(name, folders, new_costs) for name in names}
+    records = with_families([_common_dataset(name, folders, new_costs) for name in names])
+    datasets = {record.name: record for record in records}
     models = unite_models(folders)
     cells = {name: _cells(name, models) for name in names}
     return ResultsIndex(
@@ -90,7 +92,15 @@ def _common_dataset(name: str, folders: Sequence[Folder], new_costs: bool) -> Da
                 f"Data set {name!r} cannot be compared across these folders, because {what}: "
                 f"{here} in {first.path}, against {there} in {other.path}. {_REMEDY} {remedy}."
             )
-    return replace(first.datasets[name], costs=_common_costs(name, folders, new_costs))
+    record = replace(first.datasets[name], costs=_common_costs(name, folders, new_costs))
+    for more in (other.datasets[name] for other in others):
+        record = replace(
+            record,
+            subgroups=record.subgroups | more.subgroups | record.subgroups,  # the first's order and levels
+            about=more.about | record.about,
+            row_marks=record.row_marks or more.row_marks,
+        )
+    return record
 
 
 def _difference(first: Folder, second: Folder, name: str) -> tuple[str, str, str, str] | None:

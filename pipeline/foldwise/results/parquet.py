@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from foldwise.data.dataset import RowData
+from foldwise.data.source_rows import SourceRows, Subgroups
 from foldwise.metrics.metric import Metric
 from foldwise.predictions import FIT_MEASURES, FitResult, Predictions, ScoreKind
 from foldwise.resampling.split import Split
@@ -25,7 +26,8 @@ from foldwise.scoring.design import Design
 from foldwise.scoring.summary import DatasetScores
 
 _TEXT, _REAL, _ROW = pa.string(), pa.float64(), pa.int32()
-_PARTS = {"test": "test", "train": "train", "all": "apparent"}  # in a file; in a CellResult and a Design
+# The name of each part in a file, and in a CellResult and a Design.
+_PARTS = {"test": "test", "train": "train", "all": "apparent", "variance": "variance"}
 _ROW_COLUMNS = {field.name: field.name for field in fields(RowData)} | {"groups": "group"}
 _SCORE_KINDS: tuple[ScoreKind, ...] = ("proba", "decision")
 
@@ -37,13 +39,13 @@ FITS = pa.schema(
 )
 _EXTRA = pa.schema(
     {"model": _TEXT, "metric": _TEXT, "reason": _TEXT}
-    | dict.fromkeys(("splits", "repeats", "estimates"), pa.list_(_REAL))
+    | dict.fromkeys(("splits", "repeats", "estimates", "variance"), pa.list_(_REAL))
     | {"margin": _REAL}
 )
 
 
 def dataset_file(position: int, kind: str) -> str:
-    """Return the name of a data set's file. `kind` is rows, splits, fits or extra_scores."""
+    """Return the name of a data set's file. `kind` is rows, source_rows, splits, fits or extra_scores."""
     return f"datasets/{position}/{kind}.parquet"
 
 
@@ -88,6 +90,27 @@ def read_rows(table: pa.Table) -> RowData:
     """Invert `rows_table`."""
     stored = {name: column for name, column in _ROW_COLUMNS.items() if column in table.column_names}
     return RowData(**{name: _to_numpy(table[column]) for name, column in stored.items()})
+
+
+def source_rows_table(source_rows: SourceRows) -> pa.Table:
+    """Return source_rows.parquet. Subgroup columns go by position, since a user's name may be any of ours."""
+    columns = dict(source_rows.columns)
+    for position, subgroups in enumerate(source_rows.subgroups.values()):
+        columns[f"subgroup_{position}"] = subgroups.values
+        columns[f"level_{position}"] = pa.array(subgroups.codes, pa.int16())
+    return pa.table(columns)
+
+
+def read_source_rows(table: pa.Table, levels: Mapping[str, tuple[str, ...]]) -> SourceRows:
+    """Invert `source_rows_table`, given the levels of each subgroup column."""
+    columns = {name: table[name].combine_chunks() for name in table.column_names}
+    subgroups = {
+        name: Subgroups(
+            columns.pop(f"subgroup_{position}"), names, _to_numpy(columns.pop(f"level_{position}"))
+        )
+        for position, (name, names) in enumerate(levels.items())
+    }
+    return SourceRows(columns, subgroups)
 
 
 def splits_table(splits: Sequence[Split]) -> pa.Table:
@@ -179,6 +202,7 @@ def extra_scores_table(scored: DatasetScores) -> pa.Table:
             "reason": one_line(scores.problem),
             "splits": scores.splits,
             "repeats": scores.repeats,
+            "variance": scores.variance,
             "estimates": scores.estimates and astuple(scores.estimates),
             "margin": scored.margins[model, scores.name],
         }
@@ -199,6 +223,7 @@ def read_extra_scores(table: pa.Table, metrics: Mapping[str, Metric]) -> dict[st
             np.array(row["repeats"], dtype=float),
             row["estimates"] and BootstrapEstimates(*row["estimates"]),
             row["reason"],
+            variance=np.array(row["variance"], dtype=float) if row.get("variance") else None,
         )
     return found
 

@@ -1,0 +1,278 @@
+"""Scores with intervals for each level of a subgroup column, from the test predictions.
+
+A split holds too few rows of a level to be scored alone, so each repeat's predictions are pooled. The
+interval is a jackknife over the level's units, widened for the overlap of the training sets.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from foldwise.data.source_rows import Subgroups
+from foldwise.formatting import count
+from foldwise.metrics.batch import Batch
+from foldwise.metrics.metric import Metric
+from foldwise.metrics.subsets import BootstrapSamples, Subsets
+from foldwise.metrics.weights import degrees_of_freedom
+from foldwise.predictions import Predictions
+from foldwise.resampling.split import Split
+from foldwise.scoring.aggregate import POOLED, aggregate
+from foldwise.scoring.bootstrap_estimates import Replicates
+from foldwise.scoring.cell import SplitScores, one_line
+from foldwise.scoring.design import Design
+from foldwise.scoring.inference import Interval, MetricScores
+from foldwise.scoring.methods import Method
+from foldwise.stats.proportions import wilson
+from foldwise.stats.student import Estimate
+
+MIN_ROWS = 20  # a level with fewer is small: only its rates have intervals
+MIN_CLASS_ROWS = 5
+# With more units, they are put at random into so many bundles. A user's metric is called once for each.
+MAX_BUNDLES, MAX_CALLS = 200, 20
+ONE_GROUP = "one group, so the interval takes its rows as independent and speaks of that group alone"
+
+
+class LevelScore(NamedTuple):
+    """One metric of one model on one level."""
+
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    rows: int = 0  # distinct test rows
+    reason: str = ""
+
+
+def levels_of(design: Design, subgroups: Subgroups, seed: int) -> Iterator[Level]:
+    """Yield each level of a column, in order."""
+    codes = subgroups.codes[design.test.row]
+    for code in range(len(subgroups.levels)):
+        yield Level(design, np.flatnonzero(codes == code), seed)
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """Some of a design's test rows, which all models share."""
+
+    whole: Design
+    positions: np.ndarray  # among the stacked test rows
+    seed: int
+
+    def scores(self, metrics: Sequence[Metric], predictions: Predictions, alpha: float) -> list[LevelScore]:
+        """Score a model's `predictions`, which are for all test rows."""
+        if not self.rows:
+            return [LevelScore(reason="none of its rows is tested")] * len(metrics)
+        scorer = _LevelScorer(self, predictions.take(self._by_repeat))
+        return [scorer.score(metric, alpha) for metric in metrics]
+
+    @cached_property
+    def design(self) -> Design:
+        """The level on its own, with one split for each repeat."""
+        whole, positions = self.whole, self._by_repeat
+        starts = np.searchsorted(whole.repeat[whole.test.split[positions]], np.unique(whole.repeat)[1:])
+        parts = np.split(whole.test.row[positions], starts)
+        splits = [Split(len(whole.row_data), rows, repeat=repeat) for repeat, rows in enumerate(parts)]
+        row_data = replace(whole.row_data, groups=None) if self._is_one_group else whole.row_data
+        return replace(whole, row_data=row_data, splits=splits)
+
+    @cached_property
+    def rows(self) -> int:
+        return len(self._tested)
+
+    @cached_property
+    def class_rows(self) -> np.ndarray:
+        """The distinct test rows of each class; empty for regression."""
+        classes = self.whole.context.classes
+        return np.bincount(self.whole.row_data.y[self._tested], minlength=classes) if classes else np.empty(0)
+
+    @cached_property
+    def rarest_class_rows(self) -> float:
+        context = self.whole.context
+        return float(self.class_rows[context.averaged].min()) if context.classes else math.inf
+
+    @cached_property
+    def fits(self) -> int:
+        """The number of different fits that predict its rows."""
+        splits = np.flatnonzero(np.bincount(self.whole.test.split[self.positions]))
+        return len(np.intersect1d(splits, self.whole.dependence.distinct))
+
+    @cached_property
+    def caveats(self) -> list[str]:
+        """What to know of all its scores."""
+        found = [f"only {count(self.rows, 'test row')}"] if self.rows < MIN_ROWS else []
+        names, present = self.whole.context.class_names, np.flatnonzero(self.class_rows)
+        if len(present) == 1:
+            found.append(f"every test row is of class {names[present[0]]!r}")
+        elif not found and self.rarest_class_rows < MIN_CLASS_ROWS:
+            rarest = min(self.whole.context.averaged, key=self.class_rows.__getitem__)
+            found.append(f"class {names[rarest]!r} has {count(int(self.rarest_class_rows), 'test row')}")
+        return found
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """The independent unit of each stacked row: its stretch of time, its group, or else the row."""
+        test = self.design.test
+        if self.whole.traits.time_ordered:
+            labels = self.whole.test.split[self._by_repeat]
+        else:
+            labels = test.row if test.data.groups is None else test.data.groups
+        return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
+
+    def jackknife(self, bundles: int) -> tuple[BootstrapSamples, float]:
+        """Return the samples that each leave one unit out, and their degrees of freedom.
+
+        Units of unequal size or weight give fewer. A heavy unit cannot hide its own error here, as it
+        can in a bootstrap.
+        """
+        if bundles not in self._jackknives:
+            unit, units = self.units, int(self.units.max()) + 1
+            if units > bundles:
+                unit, units = (
+                    (np.random.default_rng([self.seed, 3]).permutation(units) % bundles)[unit],
+                    bundles,
+                )
+            sizes = np.bincount(unit, self.design.test.data.score_weight)
+            df = degrees_of_freedom(sizes)
+            self._jackknives[bundles] = BootstrapSamples(1 - np.eye(units), unit), df
+        return self._jackknives[bundles]
+
+    @cached_property
+    def _jackknives(self) -> dict[int, tuple[BootstrapSamples, float]]:
+        return {}
+
+    @cached_property
+    def _tested(self) -> np.ndarray:
+        """Its distinct test rows, but for those of weight 0."""
+        rows, weights = self.whole.test.row[self.positions], self.whole.row_data.score_weight
+        return np.flatnonzero(np.bincount(rows if weights is None else rows[weights[rows] > 0]))
+
+    @cached_property
+    def _by_repeat(self) -> np.ndarray:
+        positions, weights = self.positions, self.whole.test.data.score_weight
+        if weights is not None:
+            positions = positions[weights[positions] > 0]
+        return positions[np.argsort(self.whole.repeat[self.whole.test.split[positions]], kind="stable")]
+
+    @cached_property
+    def _is_one_group(self) -> bool:
+        groups = self.whole.row_data.groups
+        return groups is not None and not np.ptp(groups[self._tested])
+
+    @property
+    def interval_caveat(self) -> str:
+        return ONE_GROUP if self._is_one_group and not self.whole.traits.time_ordered else ""
+
+
+class _LevelScorer(Method):
+    """Scores one model on one level. Its metrics share the counts and sorts of the predictions."""
+
+    def __init__(self, level: Level, predictions: Predictions) -> None:
+        self._level, self._design, self._predictions = level, level.design, predictions
+        test = self._design.test
+        self._by_repeat = self._batch(Subsets(test.split, len(self._design.outer)))
+        self._left_out: dict[int, Batch] = {}
+
+    def score(self, metric: Metric, alpha: float) -> LevelScore:
+        level = self._level
+        repeats, problem = metric.score_with_reason(self._by_repeat)
+        value = math.nan if problem else self._value(metric, repeats)
+        if math.isnan(value):
+            [undefined] = aggregate([SplitScores(metric, repeats, repeats)], self._design)
+            reason = problem or "; ".join([*level.caveats, undefined.reason])
+            return LevelScore(rows=level.rows, reason=one_line(reason))
+        found = Interval(reason=self._why_no_interval(metric))
+        if not found.reason:
+            scores = MetricScores(
+                self._design, metric, POOLED, np.array([value]), repeats[None], self._own, level.seed
+            )
+            found = self.interval(scores, 0, alpha)
+        last = f"no interval: {found.reason}" if found.reason else level.interval_caveat
+        reason = one_line("; ".join(filter(None, [*level.caveats, last])))
+        return LevelScore(value, float(found.low), float(found.high), level.rows, reason)
+
+    def estimate(self, scores: MetricScores, model: int) -> Estimate:
+        bundles = MAX_CALLS if scores.metric.source else MAX_BUNDLES
+        samples, df = self._level.jackknife(bundles)
+        if bundles not in self._left_out:
+            self._left_out[bundles] = self._batch(samples)
+        left_out, value = scores.metric.score(self._left_out[bundles]), scores.values[model]
+        with np.errstate(invalid="ignore", over="ignore"):
+            variance = (len(left_out) - 1) * left_out.var()
+        if self._level.fits > 1:
+            variance *= self._level.whole.variance_inflation
+        se = math.sqrt(variance)
+        if math.isnan(se) and (scores.metric.proportion or scores.metric.is_roc_area):
+            se = 0.0  # one unit holds a whole class, which leaves Wilson's interval
+        return Estimate(np.array(value), np.array(0.0 if se <= 1e-12 * abs(value) else se), df)
+
+    def interval(self, scores: MetricScores, model: int, alpha: float) -> Interval:
+        """Add what a symmetric interval misses on few rows: near a bound, a score seems to vary little."""
+        found, metric, value = super().interval(scores, model, alpha), scores.metric, scores.values[model]
+        ends = [found.low, found.high]
+        if metric.is_roc_area:
+            ends += wilson(float(value), self._rows_behind_area(), alpha)
+        elif found.reason:
+            return found
+        elif not metric.proportion:
+            ends += _skewed_ends(float(value), found.margin, *metric.bounds_in(self._design.context))
+        return Interval(np.nanmin(ends), np.nanmax(ends), found.margin)
+
+    def _rows_behind_area(self) -> float:
+        """Return the n for which A (1 - A) / n is the variance of an ROC area A of one half."""
+        sizes = self._design.class_sample_sizes[self._design.context.averaged]
+        return float(3 / (1 / np.sort(sizes[sizes > 0])[:2]).sum())
+
+    def _value(self, metric: Metric, repeats: np.ndarray) -> float:
+        """Return the mean over the repeats that define it or, under the bootstrap, the out-of-bag score."""
+        is_of_rows = not (metric.is_count or metric.needs == "score" or metric.source)
+        if self._design.traits.with_replacement and is_of_rows:
+            return self._replicates.estimate(metric, repeats).oob
+        defined = repeats[~np.isnan(repeats)]
+        return float(defined.mean()) if len(defined) else math.nan
+
+    def _why_no_interval(self, metric: Metric) -> str:
+        level, whole = self._level, self._level.whole
+        if metric.is_count:
+            return "a count describes these rows only"
+        if metric.needs == "score" and whole.leaves_one_out and level.fits > 1:
+            return "ranking the scores of leave-one-out fits together is biased; use stratified folds"
+        if not level.units.any():
+            in_time = "rows close in time are not independent, and one split tests them all"
+            return in_time if whole.traits.time_ordered else "there is one test row"
+        if metric.proportion or metric.is_roc_area:
+            return ""
+        is_few = level.rows < MIN_ROWS or (not metric.loss and level.rarest_class_rows < MIN_CLASS_ROWS)
+        return "too few rows" if is_few else ""
+
+    def _own(self, model: int) -> Predictions:
+        return self._predictions
+
+    def _batch(self, subsets: Subsets | BootstrapSamples) -> Batch:
+        return Batch(self._design.test.data, self._predictions, self._design.context, subsets)
+
+    @cached_property
+    def _replicates(self) -> Replicates:
+        return Replicates(self._by_repeat, self._design.test.row, None, None)
+
+
+def _skewed_ends(value: float, margin: float, floor: float, ceiling: float) -> list[float]:
+    """Return the same interval drawn on a bounded metric's logit or log scale, so away from the bound."""
+    if not floor < value < ceiling or (math.isinf(floor) and math.isinf(ceiling)):
+        return []
+    sides = np.array([-margin, margin])
+    if math.isinf(floor) or math.isinf(ceiling):
+        bound = ceiling if math.isinf(floor) else floor
+        with np.errstate(over="ignore"):
+            ends = bound + (value - bound) * np.exp(sides / (value - bound))
+        return ends[np.isfinite(ends)].tolist()
+    span = ceiling - floor
+    share = (value - floor) / span
+    return (
+        floor + span * special.expit(special.logit(share) + sides / (span * share * (1 - share)))
+    ).tolist()
