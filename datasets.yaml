@@ -197,6 +197,7 @@ datasets:
 
   - &boston
     name: boston5
+    family: boston5
     description: Nitric oxides (column 5) in the tracts of Boston
     url: https://archive.ics.uci.edu/ml/machine-learning-databases/housing/housing.data
     sha256: baadf72995725d76efe787b664e1f083388c79ba21ef9a7990d87f774184735a
@@ -215,6 +216,7 @@ datasets:
 
   - <<: *boston
     name: boston14
+    family: boston14
     description: Median house price (column 14) in the tracts of Boston
     target: MEDV
 

@@ -27,6 +27,7 @@ from foldwise.models.fingerprint import library_version, user_sources
 from foldwise.outfolder import claim_folder
 from foldwise.report.write import write_report
 from foldwise.resampling.split import Split
+from foldwise.results.rows import fold_names
 from foldwise.results.stored import StoredResults
 from foldwise.results.write import summarize, write_results
 from foldwise.study.study import Study
@@ -74,8 +75,18 @@ def run_study(study: Study, tracker: Tracker | None, *, quiet: bool = False, com
             "left_out": study.left_out,
         }
         datasets = map(plan.finished, study.evaluations)
+        named_folds = any(
+            fold_names(one.splits, one.dataset.row_data, one.source_rows) for one in study.evaluations
+        )
         results = write_results(
-            folder, study.settings, study.models, datasets, manifest, study.text, study.extra_metrics
+            folder,
+            study.settings,
+            study.models,
+            datasets,
+            manifest,
+            study.text,
+            study.extra_metrics,
+            named_folds,
         )
         if tracker:
             tracker.log_runs(results)

@@ -14,6 +14,7 @@ from foldwise.analyses.noise import NOISE
 from foldwise.analyses.recommendation import RECOMMENDATION
 from foldwise.analyses.scaling import SCALING
 from foldwise.analyses.sizes import SIZE
+from foldwise.analyses.subgroups import SUBGROUPS
 from foldwise.analyses.times import TIME
 from foldwise.analyses.tuning import TUNING
 from foldwise.comparison.schema import Comparison
@@ -22,6 +23,7 @@ from foldwise.results.stored import StoredResults
 
 _BUILT_IN: tuple[Analysis[Any], ...] = (
     RECOMMENDATION,
+    SUBGROUPS,
     TIME,
     SIZE,
     NOISE,

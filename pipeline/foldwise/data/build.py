@@ -18,10 +18,13 @@ from foldwise.data.columns.inputs import InputContext, Inputs, inputs_from_array
 from foldwise.data.columns.per_row import ROW_COLUMNS, GivenSplits, RowColumn, read_folds, read_row_data
 from foldwise.data.columns.roles import with_roles
 from foldwise.data.columns.target import Target, check_target, choose_positive, read_exact_target, read_target
+from foldwise.data.columns.written import id_notices, read_source_rows, read_subgroups, with_positions
 from foldwise.data.dataset import Dataset, Notice, Task
 from foldwise.data.entry import Entry, parse_entry
 from foldwise.data.held_out import stack_arrays, stack_frames
 from foldwise.data.readers.files import c45_test_file, load_table, resolve_path, without_compression
+from foldwise.data.row_marks import marks_of_table
+from foldwise.data.source_rows import Subgroups
 from foldwise.data.stacking import stack_tables
 from foldwise.data.table import RawTable, check_distinct_names, table_from_frame, with_dense_columns
 from foldwise.errors import InputError, check_keys
@@ -41,17 +44,19 @@ class Roles:
     numeric: frozenset[str]
     categorical: frozenset[str]
     drop: frozenset[str]
+    id: str | None
+    subgroups: dict[str, tuple[float, ...]]  # they stay inputs, unless dropped
 
     @property
     def special(self) -> set[str]:
         """The columns that have another use than being an input."""
-        return {name for name in (self.target, *self.per_row.values(), self.split_column) if name}
+        return {name for name in (self.target, *self.per_row.values(), self.id, self.split_column) if name}
 
     @property
     def label_columns(self) -> set[str]:
         """The columns, besides the target, whose values must keep their spelling: 007 is not 7."""
         per_row = [name for column, name in self.per_row.items() if column.holds_labels]
-        return {name for name in (*per_row, self.split_column, *self.categorical) if name}
+        return {name for name in (*per_row, self.id, self.split_column, *self.categorical) if name}
 
 
 def load_file(entry: Mapping[str, Any] | Entry, base: Path, limits: Limits) -> Dataset:
@@ -65,7 +70,7 @@ def load_file(entry: Mapping[str, Any] | Entry, base: Path, limits: Limits) -> D
     entry = entry.model_copy(update={"name": entry.name or without_compression(train[0]).stem})
     per_row = [getattr(entry, column.key) for column in ROW_COLUMNS if column.holds_labels]
     label_columns = [
-        name for name in (entry.target, *per_row, entry.split_column, *entry.categorical) if name
+        name for name in (entry.target, *per_row, entry.id, entry.split_column, *entry.categorical) if name
     ]
     tables: dict[Path, RawTable] = {}
 
@@ -118,24 +123,28 @@ def from_arrays(
     task: str | None = None,
     positive: object = None,
     weight_use: str | None = None,
+    subgroups: Any = None,
     limits: Limits | None = None,
     test_data: Any = None,
     **per_row: Any,
 ) -> Dataset:
     """Build a Dataset from what scikit-learn would take. Rows are matched by position, and none is dropped.
 
-    `per_row` holds further arrays under the `argument` of their `RowColumn`, such as `groups`. If `X` is a
-    DataFrame, these and `y` may also name columns of it.
+    `per_row` holds further arrays under the `argument` of their `RowColumn`, such as `groups`, and `id`. If
+    `X` is a DataFrame, these and `y` may also name columns of it, as `subgroups` must.
     """
-    entry = parse_entry({"name": name, "task": task, "positive": positive, "weight_use": weight_use})
+    entry = parse_entry(
+        {"name": name, "task": task, "positive": positive, "weight_use": weight_use, "subgroups": subgroups}
+    )
     where = _where(entry)
-    check_keys(per_row, [column.argument for column in ROW_COLUMNS], where)
+    check_keys(per_row, [*(column.argument for column in ROW_COLUMNS), "id"], where)
     if y is None:
         raise InputError(f"{where}: y is None. Give the value to predict for each row.")
     given = {"y": y} | {key: values for key, values in per_row.items() if values is not None}
     trained = None
     if test_data is not None:
         X, given, trained = stack_arrays(X, given, test_data, where)
+    whole = X
     X, given = _split_off_columns(X, given, where)
     inputs = inputs_from_array(X, where, limits or Limits())
     series = {key: _as_series(values, key, X, inputs.X.shape[0], where) for key, values in given.items()}
@@ -143,11 +152,14 @@ def from_arrays(
     target = read_exact_target(series["y"], table, entry)
     check_target(where, target)
     columns = {column: column.argument for column in ROW_COLUMNS if column.argument in series}
+    subgroups = _subgroups_of_frame(whole, entry, given)
+    id_name = "id" if "id" in series else None
+    named = {column.key: column.argument for column in columns} | ({"id": "id"} if id_name else {})
     return replace(
-        _assemble(entry, target, inputs, table, columns, slice(trained)),
+        _assemble(entry, target, inputs, table, columns, id_name, subgroups, slice(trained)),
         given_splits=() if trained is None else ((np.arange(trained), np.arange(trained, table.rows)),),
         frame=X if isinstance(X, pd.DataFrame) else None,
-        about={column.key: str(series[column.argument].name or column.key) for column in columns},
+        about={key: str(series[argument].name or key) for key, argument in named.items()},
     )
 
 
@@ -157,22 +169,34 @@ def _assemble(
     inputs: Inputs,
     table: RawTable,
     per_row: Mapping[RowColumn, str],
+    id_name: str | None,
+    subgroups: dict[str, Subgroups],
     training: slice = slice(None),
 ) -> Dataset:
     """Join the target and the inputs with the `per_row` columns of `table`, and choose the positive class."""
     positive, notices = choose_positive(_where(entry), target.classes, target.y[training], entry.positive)
+    row_data = read_row_data(table, target.y, per_row, entry)
+    named = {column.key: name for column, name in per_row.items()} | ({"id": id_name} if id_name else {})
+    source_rows = read_source_rows(table, named, subgroups, entry.options)
     return Dataset(
         name=entry.name or "data",
         task=target.task,
         X=inputs.X,
-        row_data=read_row_data(table, target.y, per_row, entry),
+        row_data=row_data,
         columns=inputs.columns,
         target=target.name,
         classes=target.classes,
         label_type=target.label_type,
         positive=positive,
-        notices=(*table.notices, *target.notices, *notices, *inputs.notices),
-        about={column.key: name for column, name in per_row.items()},
+        notices=(
+            *table.notices,
+            *target.notices,
+            *notices,
+            *inputs.notices,
+            *id_notices(source_rows, id_name),
+        ),
+        about=named,
+        source_rows=source_rows,
     )
 
 
@@ -189,6 +213,7 @@ def _from_tables(
     """Return the Dataset, the roles of the tables' columns, and a mask of their rows that were kept."""
     tables, pairs = _pair_tables(train, test, _where(entry))
     roles = _find_roles(tables[0], entry)
+    marks = marks_of_table(tables[0], roles.target, roles.special - {roles.target})
     tables = [_drop_columns(table, roles) for table in tables]
     table = stack_tables(tables, roles.target, roles.label_columns, entry.options)
 
@@ -201,7 +226,7 @@ def _from_tables(
 
     splits, training = _splits_from_pairs(table, pairs)
     context = InputContext(table, entry.options, training, roles.numeric, roles.categorical)
-    special = roles.special
+    special = roles.special | roles.drop
     inputs = read_inputs(context, [name for name in table.columns if name not in special], limits)
     if not inputs.columns:
         reasons = "".join(f" {notice.message}" for notice in inputs.notices)
@@ -209,8 +234,15 @@ def _from_tables(
             f"{table.source}: no column is left as an input.{reasons} {table.describe_columns()}"
         )
 
-    dataset = _assemble(entry, target, inputs, table, roles.per_row, training)
-    dataset = replace(dataset, dropped_rows=tuple(np.flatnonzero(~has_target).tolist()))
+    subgroups = read_subgroups(table, roles.subgroups, entry.options, roles.label_columns)
+    dataset = _assemble(entry, target, inputs, table, roles.per_row, roles.id, subgroups, training)
+    assert dataset.source_rows is not None
+    dataset = replace(
+        dataset,
+        source_rows=with_positions(dataset.source_rows, tables, has_target),
+        row_marks=marks,
+        dropped_rows=tuple(np.flatnonzero(~has_target).tolist()),
+    )
     if roles.split_column and entry.role_column:
         return with_roles(dataset, table, roles.split_column, entry.options), roles, has_target
     if roles.split_column:
@@ -261,9 +293,11 @@ def _find_roles(table: RawTable, entry: Entry) -> Roles:
         numeric=frozenset(table.find(name, "numeric") for name in entry.numeric),
         categorical=frozenset(table.find(name, "categorical") for name in entry.categorical),
         drop=frozenset(table.find(name, "drop") for name in entry.drop),
+        id=table.find(entry.id, "id") if entry.id else None,
+        subgroups={table.find(name, "subgroups"): cuts for name, cuts in entry.subgroups.items()},
     )
-    if roles.target in {*roles.per_row.values(), roles.split_column, *roles.drop}:
-        others = ", ".join(f"the {column.key}" for column in ROW_COLUMNS)
+    if roles.target in {*roles.per_row.values(), roles.id, roles.split_column, *roles.drop}:
+        others = ", ".join(f"the {key}" for key in (*(column.key for column in ROW_COLUMNS), "id"))
         raise InputError(
             f"{table.source}: {roles.target!r} is the target, so it cannot also be dropped, or be {others} "
             "or the fold column or the role column."
@@ -277,7 +311,7 @@ def _find_roles(table: RawTable, entry: Entry) -> Roles:
 
 def _drop_columns(table: RawTable, roles: Roles) -> RawTable:
     table = with_dense_columns(table, roles.special | roles.drop | roles.categorical)
-    dropped = {table.lookup(name) for name in roles.drop - roles.special}
+    dropped = {table.lookup(name) for name in roles.drop - roles.special - roles.subgroups.keys()}
     return replace(
         table, columns={name: column for name, column in table.columns.items() if name not in dropped}
     )
@@ -338,6 +372,19 @@ def _split_off_columns(X: Any, given: dict[str, Any], where: str) -> tuple[Any, 
         elif key != "y" and isinstance(value, pd.Series) and value.name in X and X[value.name].equals(value):
             used.add(value.name)
     return (X.drop(columns=list(used)) if used else X), given
+
+
+def _subgroups_of_frame(X: Any, entry: Entry, given: Mapping[str, Any]) -> dict[str, Subgroups]:
+    """Read the subgroups from the columns of `X`, some of which are `given` for another use."""
+    if not entry.subgroups:
+        return {}
+    if hasattr(X, "to_pandas"):
+        X = X.to_pandas()
+    if not isinstance(X, pd.DataFrame):
+        raise InputError(f"{_where(entry)}: subgroups names columns, and X has none. Give X as a DataFrame.")
+    table = table_from_frame(X, _where(entry))
+    cuts = {table.find(name, "subgroups"): at for name, at in entry.subgroups.items()}
+    return read_subgroups(table, cuts, entry.options, [str(getattr(given.get("groups"), "name", ""))])
 
 
 def _as_series(values: Any, key: str, X: Any, rows: int, where: str) -> pd.Series:

@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from foldwise.data.source_rows import RowMarks, SourceRows
+
 Task = Literal["classification", "regression"]
 
 
@@ -84,6 +86,9 @@ class Dataset:
     noisy_copy_of: str = ""  # set when these data are that data set plus noise attributes
     notices: tuple[Notice, ...] = ()
     about: dict[str, Any] = field(default_factory=dict)  # JSON-able: source, credit, licence, group, ...
+    source_rows: SourceRows | None = None  # None if the rows come from no table of the user's
+    row_marks: RowMarks | None = None  # of its first table, if it has one
+    family_is_declared: bool = False
 
     @property
     def rows(self) -> int:
@@ -104,7 +109,14 @@ class Dataset:
     def take(self, rows: np.ndarray) -> Dataset:
         """Return `rows` as a data set of their own."""
         frame = None if self.frame is None else self.frame.iloc[rows]
-        return replace(self, X=self.X[rows], row_data=self.row_data.take(rows), frame=frame, given_splits=())
+        return replace(
+            self,
+            X=self.X[rows],
+            row_data=self.row_data.take(rows),
+            frame=frame,
+            given_splits=(),
+            source_rows=None,
+        )
 
     @cached_property
     def fingerprint(self) -> str:

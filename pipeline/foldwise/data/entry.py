@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import codecs
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -56,6 +58,27 @@ def _to_texts(value: Any, info: ValidationInfo) -> tuple[str, ...]:
     items = value if _is_list(value) else [value]
     # YAML reads an unquoted null in a list as None.
     return tuple("null" if item is None else str(_to_text(item, info)) for item in items)
+
+
+def _to_subgroups(value: Any, info: ValidationInfo) -> dict[str, tuple[float, ...]]:
+    """Return the values to cut at, by column; none for a column whose values are the levels."""
+    found: dict[str, tuple[float, ...]] = {}
+    for item in value if _is_list(value) else [] if value is None else [value]:
+        for column, cuts in item.items() if isinstance(item, Mapping) else [(item, None)]:
+            name, listed = (
+                str(_to_text(column, info)),
+                [] if cuts is None else cuts if _is_list(cuts) else [cuts],
+            )
+            if not all(
+                isinstance(at, Real) and not isinstance(at, bool) and math.isfinite(at) for at in listed
+            ):
+                raise InputError(
+                    f"subgroups cuts {name!r} at {cuts!r}. Give a list of numbers, as in {{age: [50, 65]}}."
+                )
+            if name in found:
+                raise InputError(f"subgroups lists {name!r} twice. Keep one.")
+            found[name] = tuple(sorted(set(map(float, listed))))
+    return found
 
 
 def one_of(choices: Iterable[str], **aliases: str) -> AfterValidator:
@@ -145,6 +168,10 @@ class Entry(Spec):
     time: Text = None
     weight: Text = None
     weight_use: Annotated[Text, one_of(WEIGHT_FIELDS)] = None  # unset means both
+    id: Text = None
+    subgroups: Annotated[dict[str, tuple[float, ...]], PlainValidator(_to_subgroups)] = Field(
+        default_factory=dict
+    )
     numeric: Texts = ()
     categorical: Texts = ()
     drop: Texts = ()

@@ -84,7 +84,9 @@ class Plan:
             model.name: [self.results[Fit(evaluation, model, split)] for split in evaluation.splits]
             for model in evaluation.models
         }
-        return DatasetFits(evaluation.record, evaluation.dataset.row_data, evaluation.splits, fits)
+        return DatasetFits(
+            evaluation.record, evaluation.dataset.row_data, evaluation.splits, fits, evaluation.source_rows
+        )
 
     def shared_work(self) -> Counter[str]:
         """Count, for each kind of sharing, the outer fits that it is expected to serve."""

@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy import special
 
+from foldwise.data.source_rows import SourceRows
 from foldwise.errors import InputError
 from foldwise.metrics.catalog import METRICS
 from foldwise.metrics.metric import Metric
@@ -60,6 +61,13 @@ class Folder:
             row_data = parquet.read_rows(self._parquet(rows))
         with self._decoding(splits):
             return record.design(row_data, parquet.read_splits(self._parquet(splits), len(row_data)))
+
+    def source_rows(self, dataset: str) -> SourceRows | None:
+        """Return what ties a data set's rows to the user's table, if that was stored."""
+        if (name := self._dataset_file(dataset, "source_rows")) not in self._digests:
+            return None
+        with self._decoding(name):
+            return parquet.read_source_rows(self._parquet(name), self.datasets[dataset].subgroups)
 
     def cell(self, dataset: str, model: str, design: Design) -> CellResult:
         """Return one model's predictions, times and sizes on a data set."""
@@ -159,11 +167,11 @@ class Folder:
 
     def _files(self) -> Iterator[str]:
         """Yield the files to check. Names come from the format alone: no path in the manifest is followed."""
-        yield from (name for name in tables.SCHEMAS if name != tables.BOOTSTRAP or name in self._digests)
+        yield from (name for name in tables.SCHEMAS if name not in tables.OPTIONAL or name in self._digests)
         for dataset, record in self.datasets.items():
             yield from (self._dataset_file(dataset, kind) for kind in ("rows", "splits", "fits"))
-            if (extra := self._dataset_file(dataset, "extra_scores")) in self._digests:
-                yield extra
+            optional = (self._dataset_file(dataset, kind) for kind in ("extra_scores", "source_rows"))
+            yield from (name for name in optional if name in self._digests)
             for model, (status, _) in self.cells[dataset].items():
                 if status == "ok" and record.keeps_predictions:
                     yield self._predictions_file(dataset, model)

@@ -13,6 +13,7 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from foldwise.data.dataset import RowData
+from foldwise.data.source_rows import RowMarks
 from foldwise.metrics.batch import MetricContext
 from foldwise.resampling.scheme import Traits
 from foldwise.resampling.schemes import SCHEMES, split_tests
@@ -67,9 +68,12 @@ class DatasetRecord:
     train_rows: float = 0.0  # the mean number of rows that a fit learned from
     columns: tuple[dict[str, Any], ...] = ()  # name, kind, levels (a count), missing (a count)
     notices: tuple[dict[str, str], ...] = ()  # level, code, message
-    about: dict[str, Any] = field(default_factory=dict)  # source, credit, licence, group, ...
+    about: dict[str, Any] = field(default_factory=dict)  # source, credit, licence, the columns id, group, ...
     resampling_phrase: str = ""  # the scheme as a methods paragraph names it
     resampling_traits: dict[str, Any] = field(default_factory=dict)  # for where it is not installed
+    subgroups: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the levels of each column
+    row_marks: RowMarks | None = None  # to recognise another data set on the same rows
+    family_is_declared: bool = False  # by the key `family` of its entry
 
     @property
     def traits(self) -> Traits:

@@ -14,7 +14,15 @@ from foldwise.errors import InputError
 from foldwise.outfolder import write_remedy
 
 STAGE = ".unfinished"
-_OURS = ("manifest.json", "study.yaml", "summary.csv", "scores.csv", "bootstrap.csv", "datasets")
+_OURS = (
+    "manifest.json",
+    "study.yaml",
+    "summary.csv",
+    "scores.csv",
+    "bootstrap.csv",
+    "subgroups.csv",
+    "datasets",
+)
 
 
 class Stage:

@@ -6,7 +6,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from foldwise.data.source_rows import SourceRows
 from foldwise.errors import InputError, check_choice
 from foldwise.formatting import count
 from foldwise.predictions import Predictions
@@ -21,6 +22,8 @@ from foldwise.resampling.split import Split
 from foldwise.results import parquet, tables
 from foldwise.results.folder import Folder
 from foldwise.results.index import ResultsIndex
+from foldwise.results.rows import fold_names, implied_source_rows, rows_frame, unite_source_rows
+from foldwise.results.subgroups import stored_extra_scores, subgroup_rows
 from foldwise.scoring.cell import CellResult, CellScorer
 from foldwise.scoring.design import Design
 from foldwise.scoring.summary import DatasetScores, ScoreLookup, applicable_metrics, score_dataset
@@ -38,6 +41,7 @@ class StoredResults:
         self.models = index.models
         self.metrics = index.metrics
         self._designs: dict[str, Design] = {}
+        self._source_rows: dict[str, SourceRows | None] = {}
 
     def __repr__(self) -> str:
         sizes = f"{count(len(self.models), 'model')} on {count(len(self.datasets), 'data set')}"
@@ -59,6 +63,11 @@ class StoredResults:
         return self._table(tables.BOOTSTRAP)
 
     @cached_property
+    def subgroups(self) -> pd.DataFrame:
+        """A row for each data set, model, level of a subgroup column and metric."""
+        return self._table(tables.SUBGROUPS)
+
+    @cached_property
     def lookup(self) -> ScoreLookup:
         """The summary, indexed by data set, model and metric."""
         return tables.index_summary(self.summary)
@@ -78,7 +87,18 @@ class StoredResults:
         ]
         frame["chosen"] = pd.Series(chosen, dtype=object)
         frame["warnings"] = pd.Series(map(tuple, table["warnings"].to_pylist()), dtype=object)
+        if names := self._fold_groups():
+            keys = zip(*(frame[key] for key in ("dataset", "role", "repeat", "fold")), strict=True)
+            frame[tables.FOLD_GROUP.name] = [names.get(key, "") for key in keys]
         return frame
+
+    def _fold_groups(self) -> dict[tuple, str]:
+        return {
+            (dataset, split.role, split.repeat, split.fold): name
+            for dataset, record in self.datasets.items()
+            if "group" in record.about
+            for split, name in zip(self.design(dataset).outer, self.fold_names(dataset), strict=False)
+        }
 
     def splits(self, dataset: str) -> list[tuple[np.ndarray, np.ndarray]]:
         """Return (train, test) row numbers of each outer split; usable as scikit-learn's `cv=`."""
@@ -91,6 +111,27 @@ class StoredResults:
     def groups(self, dataset: str) -> np.ndarray | None:
         """Return a group number for each row, or None if no group was declared."""
         return self.design(dataset).row_data.groups
+
+    def rows(self, dataset: str) -> pd.DataFrame:
+        """Return row, source_row, then id, group, weight and the subgroup columns as the user wrote them."""
+        row_data = self.design(dataset).row_data
+        return rows_frame(self.source_rows(dataset) or implied_source_rows(self.datasets[dataset], row_data))
+
+    def source_rows(self, dataset: str) -> SourceRows | None:
+        """Return what the folders store of a data set's rows as the user knows them, if anything."""
+        if dataset not in self._source_rows:
+            stored = [
+                folder.source_rows(dataset) for folder in self.index.folders if dataset in folder.datasets
+            ]
+            self._source_rows[dataset] = unite_source_rows(stored)
+        return self._source_rows[dataset]
+
+    def fold_names(self, dataset: str) -> list[str]:
+        """Return the one group that each outer split tests, or "". It is empty if no split tests just one."""
+        design = self.design(dataset)
+        if design.row_data.groups is None:
+            return []
+        return fold_names(design.outer, design.row_data, self.source_rows(dataset))
 
     def predictions(self, dataset: str, model: str) -> pd.DataFrame:
         """Return repeat, fold, row, y_true, y_pred, then proba_<label> or decision_<label>."""
@@ -178,10 +219,29 @@ class StoredResults:
     def _rescored_pieces(self) -> dict[str, list[pa.Table]]:
         """The tables that a study with these options would have written."""
         pieces = defaultdict(list)
+        folds = {dataset: self.fold_names(dataset) for dataset in self.datasets}
+        named_folds = any(folds.values())
         for dataset, record in self.datasets.items():
-            for name, piece in tables.table_pieces(record, self._rescore(dataset)):
+            scored, subgroups = self._rescore(dataset), self._rescore_subgroups(dataset)
+            names = folds[dataset] if named_folds else None
+            for name, piece in tables.table_pieces(record, scored, subgroups, names):
                 pieces[name].append(piece)
         return pieces
+
+    def _rescore_subgroups(self, dataset: str) -> list[tuple]:
+        record, locations, design = self.datasets[dataset], self.index.cells[dataset], self.design(dataset)
+        if not record.subgroups:
+            return []
+        return subgroup_rows(
+            record,
+            design,
+            self.source_rows(dataset),
+            {model: partial(self._cell, dataset, model) for model in locations},
+            applicable_metrics(design, self.metrics.values(), self.settings.metrics.get(record.task)),
+            stored_extra_scores(dataset, locations, self.settings.alpha),
+            self.settings.alpha,
+            self.settings.seed,
+        )
 
     def _rescore(self, dataset: str) -> DatasetScores:
         locations, design = self.index.cells[dataset], self.design(dataset)

@@ -14,6 +14,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from foldwise.formatting import from_cell, to_cell
+from foldwise.results.level_scores import LevelScore
 from foldwise.results.records import DatasetRecord
 from foldwise.scoring.aggregate import NO_PLUS_FORM, Score
 from foldwise.scoring.bootstrap_estimates import BootstrapEstimates
@@ -21,11 +22,16 @@ from foldwise.scoring.cell import SplitScores, one_line
 from foldwise.scoring.summary import DatasetScores, ScoreLookup
 
 SUMMARY, SCORES, BOOTSTRAP = "summary.csv", "scores.csv", "bootstrap.csv"
+SUBGROUPS = "subgroups.csv"
+OPTIONAL = (BOOTSTRAP, SUBGROUPS)  # written only if they have rows
+# The last column of scores.csv, if some split of the study tests one whole group: that group's name.
+FOLD_GROUP = pa.field("group", pa.string())
 
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 _TEXT, _WHOLE, _REAL = pa.string(), pa.int64(), pa.float64()
 _TYPES = dict.fromkeys(("dataset", "model", "resampling", "metric", "how", "status", "reason"), _TEXT)
-_TYPES |= dict.fromkeys(("splits", "repeat", "fold"), _WHOLE)
+_TYPES |= dict.fromkeys(("column", "level"), _TEXT)
+_TYPES |= dict.fromkeys(("splits", "repeat", "fold", "rows"), _WHOLE)
 _SCORE_COLUMNS = [field.name for field in fields(Score)]
 _ESTIMATE_COLUMNS = [field.name for field in fields(BootstrapEstimates)]
 
@@ -38,11 +44,20 @@ SCHEMAS = {
     SUMMARY: _schema("dataset", "model", "resampling", "metric", *_SCORE_COLUMNS),
     SCORES: _schema("dataset", "model", "resampling", "repeat", "fold", "metric", "value"),
     BOOTSTRAP: _schema("dataset", "model", "metric", *_ESTIMATE_COLUMNS, "reason"),
+    SUBGROUPS: _schema("dataset", "model", "column", "level", "metric", *LevelScore._fields),
 }
 
 
-def table_pieces(record: DatasetRecord, scored: DatasetScores) -> Iterator[tuple[str, pa.Table]]:
-    """Yield one data set's rows of each table, a piece at a time, each with the table's name."""
+def table_pieces(
+    record: DatasetRecord,
+    scored: DatasetScores,
+    subgroups: Sequence[tuple] = (),
+    fold_names: Sequence[str] | None = None,
+) -> Iterator[tuple[str, pa.Table]]:
+    """Yield one data set's rows of each table, a piece at a time, each with the table's name.
+
+    Unless `fold_names` is None, the scores get the column FOLD_GROUP.
+    """
     scheme, columns_of = record.resampling["name"], attrgetter(*_SCORE_COLUMNS)
     summary = [
         (record.name, model, scheme, metric, *columns_of(score))
@@ -51,7 +66,14 @@ def table_pieces(record: DatasetRecord, scored: DatasetScores) -> Iterator[tuple
     ]
     yield SUMMARY, _from_rows(SUMMARY, summary)
     for model in scored.split_scores:
-        yield SCORES, _scores_piece(record, model, scored)
+        piece = _scores_piece(record, model, scored)
+        if fold_names is not None:
+            names = pa.array(fold_names or [""], _TEXT)
+            each = np.arange(len(names)).repeat(piece.num_rows // len(names))
+            piece = piece.append_column(FOLD_GROUP, names.take(each))
+        yield SCORES, piece
+    if subgroups:
+        yield SUBGROUPS, _from_rows(SUBGROUPS, subgroups)
     if record.change and record.change.changes_training_rows:
         return  # the stored training rows are not those that the models saw
     estimates = [
@@ -66,7 +88,7 @@ def table_pieces(record: DatasetRecord, scored: DatasetScores) -> Iterator[tuple
 
 def to_frame(name: str, pieces: Iterable[pa.Table]) -> pd.DataFrame:
     """Join the pieces of the table `name`."""
-    return pa.concat_tables([SCHEMAS[name].empty_table(), *pieces]).to_pandas(use_threads=False)
+    return pa.concat_tables(list(pieces) or [SCHEMAS[name].empty_table()]).to_pandas(use_threads=False)
 
 
 def index_summary(summary: pd.DataFrame) -> ScoreLookup:
@@ -78,9 +100,9 @@ def index_summary(summary: pd.DataFrame) -> ScoreLookup:
     return ScoreLookup({key: Score(*values) for key, values in zip(keys, columns, strict=True)})
 
 
-def csv_header(name: str) -> bytes:
+def csv_header(name: str, named_folds: bool = False) -> bytes:
     """Return the first line of the table `name`."""
-    return ",".join(SCHEMAS[name].names).encode() + b"\n"
+    return ",".join(_stored_schema(name, named_folds).names).encode() + b"\n"
 
 
 def csv_lines(name: str, piece: pa.Table) -> bytes:
@@ -97,7 +119,7 @@ def csv_lines(name: str, piece: pa.Table) -> bytes:
 
 def parse_csv(name: str, content: bytes) -> pd.DataFrame:
     """Return the table `name` from its file's content."""
-    schema = SCHEMAS[name]
+    schema = _stored_schema(name, content.startswith(csv_header(name, named_folds=True)))
     table = csv.read_csv(
         pa.BufferReader(content),
         csv.ReadOptions(use_threads=False, block_size=16 << 20),
@@ -105,6 +127,10 @@ def parse_csv(name: str, content: bytes) -> pd.DataFrame:
         csv.ConvertOptions(column_types=schema, null_values=[""], include_columns=schema.names),
     )
     return to_frame(name, [_map_text(table, from_cell)])
+
+
+def _stored_schema(name: str, named_folds: bool) -> pa.Schema:
+    return SCHEMAS[name].append(FOLD_GROUP) if named_folds and name == SCORES else SCHEMAS[name]
 
 
 def _from_rows(name: str, rows: Sequence[tuple]) -> pa.Table:

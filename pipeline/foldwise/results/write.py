@@ -4,22 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from foldwise.data.dataset import RowData
+from foldwise.data.source_rows import SourceRows
 from foldwise.errors import InputError
 from foldwise.metrics.catalog import METRICS
 from foldwise.metrics.metric import Metric
 from foldwise.predictions import FitResult
 from foldwise.resampling.split import Split
 from foldwise.results import parquet, tables
+from foldwise.results.families import with_families
 from foldwise.results.records import FORMAT, DatasetRecord, ModelRecord, Settings, encode_manifest
+from foldwise.results.rows import fold_names
 from foldwise.results.staging import Stage, staged
 from foldwise.results.stored import StoredResults, load_results
+from foldwise.results.subgroups import subgroup_rows
 from foldwise.scoring.cell import CellResult
+from foldwise.scoring.design import Design
 from foldwise.scoring.summary import DatasetScores, applicable_metrics, score_dataset
 
 
@@ -31,6 +37,7 @@ class DatasetFits:
     row_data: RowData
     splits: Sequence[Split]
     fits: Mapping[str, Sequence[FitResult]]  # by model: one for each split, role "all" included
+    source_rows: SourceRows | None = None
 
 
 def write_results(
@@ -41,24 +48,31 @@ def write_results(
     manifest: Mapping[str, Any],
     study_yaml: str,
     extra_metrics: Sequence[Metric] = (),
+    named_folds: bool = False,
 ) -> StoredResults:
     """Write a results folder, in place of any earlier results in it, and open it.
 
     `datasets` may be a generator: one data set is held at a time, and `manifest` is read after the last.
+    `named_folds` says that one of them has `fold_names`.
     """
     positions = {model.name: position for position, model in enumerate(models)}
     with staged(folder) as stage:
         for name in (tables.SUMMARY, tables.SCORES):
-            stage.append(name, tables.csv_header(name))
-        entries = []
+            stage.append(name, tables.csv_header(name, named_folds))
+        records, cells = [], []
         for position, dataset in enumerate(datasets):
             record = replace(dataset.record, family=dataset.record.family or dataset.record.name)
             scored = _score(dataset, settings, extra_metrics)
-            for name, piece in tables.table_pieces(record, scored):
+            subgroups = _score_subgroups(dataset, scored.design, settings, extra_metrics)
+            folds = fold_names(dataset.splits, dataset.row_data, dataset.source_rows) if named_folds else None
+            for name, piece in tables.table_pieces(record, scored, subgroups, folds):
                 header = b"" if name in stage else tables.csv_header(name)
                 stage.append(name, header + tables.csv_lines(name, piece))
-            cells = _write_parquet(stage, position, dataset, scored, positions)
-            entries.append(vars(record) | {"cells": cells})
+            cells.append(_write_parquet(stage, position, dataset, scored, positions))
+            records.append(record)
+        entries = [
+            vars(record) | {"cells": own} for record, own in zip(with_families(records), cells, strict=True)
+        ]
         ours = {
             "settings": settings,
             "datasets": entries,
@@ -94,6 +108,17 @@ def _score(dataset: DatasetFits, settings: Settings, extra_metrics: Sequence[Met
     )
 
 
+def _score_subgroups(
+    dataset: DatasetFits, design: Design, settings: Settings, extra_metrics: Sequence[Metric]
+) -> list[tuple]:
+    ranking = settings.metrics.get(dataset.record.task)
+    metrics = applicable_metrics(design, [*METRICS.values(), *extra_metrics], ranking)
+    cells = {model: partial(CellResult.of, design, fits) for model, fits in dataset.fits.items()}
+    return subgroup_rows(
+        dataset.record, design, dataset.source_rows, cells, metrics, {}, settings.alpha, settings.seed
+    )
+
+
 def _write_parquet(
     stage: Stage, position: int, dataset: DatasetFits, scored: DatasetScores, models: Mapping[str, int]
 ) -> list[dict[str, str]]:
@@ -104,6 +129,8 @@ def _write_parquet(
         "splits": parquet.splits_table(design.splits),
         "fits": parquet.fits_table(dataset.record.name, design.splits, dataset.fits),
     }
+    if dataset.source_rows is not None:
+        files["source_rows"] = parquet.source_rows_table(dataset.source_rows)
     if (extra := parquet.extra_scores_table(scored)).num_rows:
         files["extra_scores"] = extra
     for kind, table in files.items():

@@ -101,7 +101,8 @@ def _refuse_copies(path: Path, folder: Path) -> None:
         records = Folder(folder).datasets.values()
         if len({record.family for record in records}) < len(records):
             raise InputError(
-                f"{path} lists noisy copies or subsamples, which would be counted as data sets of their own. "
+                f"{path} lists noisy copies or subsamples, or data sets on the same rows, which would each "
+                "be counted. "
                 f"Compare the folder instead: foldwise compare {folder}"
             )
 

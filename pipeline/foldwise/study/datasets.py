@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,9 @@ from foldwise.errors import InputError
 from foldwise.resampling.scheme import Scheme
 from foldwise.study.designs import parse_design
 
-_PER_ROW_KEYS = tuple(column.argument for column in ROW_COLUMNS)
-_ARRAY_KEYS = (*_PER_ROW_KEYS, "weight_use", "task", "positive")  # those that mean something for (X, y)
+_PER_ROW_KEYS = (*(column.argument for column in ROW_COLUMNS), "id")
+# The keys of an entry that mean something for (X, y).
+_ARRAY_KEYS = (*_PER_ROW_KEYS, "weight_use", "subgroups", "task", "positive")
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +94,10 @@ def _expand_suites(specs: Sequence[DatasetSpec], registry: Registry) -> list[tup
 
 def _load(spec: DatasetSpec, registry: Registry) -> LoadedDataset:
     if spec.is_in_memory:
-        return LoadedDataset(_from_memory(spec.data_keys, registry), spec, spec.costs, spec.resampling)
+        dataset = _from_memory(without_keys(spec.data_keys, "family"), registry)
+        if family := spec.entry.get("family"):
+            dataset = replace(dataset, family=str(family), family_is_declared=True)
+        return LoadedDataset(dataset, spec, spec.costs, spec.resampling)
     if TEST_DATA in spec.entry:
         raise InputError(
             "test_data goes with data given from Python. For a file, name the test file as test_path."

@@ -11,6 +11,8 @@ from scipy import sparse
 
 from foldwise.data.checks import check_dataset
 from foldwise.data.dataset import Dataset, Notice
+from foldwise.data.row_marks import marks_of_dataset
+from foldwise.data.source_rows import SourceRows
 from foldwise.errors import InputError
 from foldwise.limits import Limits
 from foldwise.metrics.batch import MetricContext
@@ -42,6 +44,7 @@ class Evaluation:
     metric: Metric  # the one that ranks
     context: MetricContext
     change: TrainingVariant | None = None  # applied to the training rows of each split
+    source_rows: SourceRows | None = None  # kept apart from `dataset`, which goes to the workers
 
 
 def make_evaluation(
@@ -54,6 +57,7 @@ def make_evaluation(
     limits: Limits,
 ) -> Evaluation:
     """Draw the splits of `dataset`, adapt the models to it, and gather what the user should know."""
+    source_rows, dataset = dataset.source_rows, replace(dataset, source_rows=None)
     scheme, description = resolve(resampling, dataset)
     check_fits(scheme.planned_splits * len(models), limits)
     splits = tuple(outer_splits(scheme, dataset, seed))
@@ -84,10 +88,24 @@ def make_evaluation(
         train_rows=float(np.mean([split.train_size for split in splits if split.role == "outer"])),
         notices=_notice_records(notices),
         about=dataset.about,
+        subgroups={name: found.levels for name, found in source_rows.subgroups.items()}
+        if source_rows
+        else {},
+        row_marks=marks_of_dataset(dataset),
+        family_is_declared=dataset.family_is_declared,
         **_input_facts(dataset),
     )
     context = record.design(dataset.row_data, splits).context
-    return Evaluation(record, dataset, scheme, splits, tuple(model for model, _ in adapted), metric, context)
+    return Evaluation(
+        record,
+        dataset,
+        scheme,
+        splits,
+        tuple(model for model, _ in adapted),
+        metric,
+        context,
+        source_rows=source_rows,
+    )
 
 
 def variant_evaluations(

@@ -112,7 +112,12 @@ def _load(entry: RawEntry, overrides: RawEntry, base: Path, registry: Registry) 
     about = dataset.about | {key: str(entry[key]) for key in DESCRIPTIVE_KEYS if entry.get(key)}
     notices = [Notice("warning", "entry", str(entry["warning"]))] if entry.get("warning") else []
     dataset = replace(dataset, notices=(*notices, *dataset.notices))
-    return replace(dataset, family=str(entry.get("family") or dataset.family), about=about)
+    return replace(
+        dataset,
+        family=str(entry.get("family") or dataset.family),
+        family_is_declared=bool(entry.get("family")) or dataset.family_is_declared,
+        about=about,
+    )
 
 
 def _apply_overrides(entry: RawEntry, overrides: RawEntry, source: Source) -> RawEntry:
@@ -174,7 +179,13 @@ def _shape_after_overrides(shape: dict[str, int], overrides: RawEntry, source: S
     """Return the part of a declared shape that `overrides` cannot have changed."""
     if overrides.keys() & {"target", "task", "fold_column", "role_column"} and not source.fixed_task:
         return {}
-    if overrides.keys() & {"drop", "fold_column", "role_column", *(column.key for column in ROW_COLUMNS)}:
+    if overrides.keys() & {
+        "drop",
+        "id",
+        "fold_column",
+        "role_column",
+        *(column.key for column in ROW_COLUMNS),
+    }:
         return {key: size for key, size in shape.items() if key != "inputs"}
     return shape
 
