@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import statistics
 from collections import Counter
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from foldwise.analyses.analysis import Analysis, AnalysisInput, Findings, split_sentences
 from foldwise.document.blocks import Block, Cell, Section, file_name, table_from_columns
@@ -27,6 +27,7 @@ class SplitChoice(TypedDict):
 
     repeat: int
     fold: int
+    group: NotRequired[str]  # its name, if the split tests one whole group
     chosen: dict[str, Any]
 
 
@@ -59,12 +60,14 @@ def _choices(study: AnalysisInput) -> dict[tuple[str, str], list[SplitChoice]]:
     """Return the splits' choices by data set and model."""
     unchanged = {name for names in study.datasets_by_task().values() for name in names}
     columns = (study.fits[key].tolist() for key in ("dataset", "model", "repeat", "fold", "chosen"))
+    groups = study.fits["group"].tolist() if "group" in study.fits else [""] * len(study.fits)
     choices: dict[tuple[str, str], list[SplitChoice]] = {}
-    for dataset, model, repeat, fold, chosen in zip(*columns, strict=True):
+    for dataset, model, repeat, fold, chosen, group in zip(*columns, groups, strict=True):
         if chosen and dataset in unchanged:
-            choices.setdefault((dataset, model), []).append(
-                {"repeat": repeat, "fold": fold, "chosen": chosen}
-            )
+            choice: SplitChoice = {"repeat": repeat, "fold": fold, "chosen": chosen}
+            if isinstance(group, str) and group:
+                choice["group"] = group
+            choices.setdefault((dataset, model), []).append(choice)
     return choices
 
 
@@ -131,6 +134,8 @@ def _blocks(view: View, entry: TuningEntry) -> list[Block]:
         "Repeat": [_value_cell(choice["repeat"]) for choice in choices],
         "Fold": [_value_cell(choice["fold"]) for choice in choices],
     }
+    if any("group" in choice for choice in choices):
+        columns["Group"] = [Cell(choice.get("group", "")) for choice in choices]
     for name in dict.fromkeys(name for choice in choices for name in choice["chosen"]):
         columns[name] = [_value_cell(choice["chosen"].get(name)) for choice in choices]
     caption = f"What {model} chose inside each training set of {dataset}."

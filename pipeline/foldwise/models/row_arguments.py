@@ -62,9 +62,10 @@ def asks_for_groups(estimator: Any) -> bool:
 
 def _takes_directly(estimator: Any) -> bool:
     """Return whether `fit(X, y, sample_weight=...)` weights all that it fits, without metadata routing."""
-    if isinstance(estimator, FrozenEstimator | BaggingClassifier | BaggingRegressor):
-        return True  # the first learns nothing, and bagging draws its rows by their weights
-    if not _is_sklearn(estimator):
+    if isinstance(estimator, FrozenEstimator):
+        return True  # it learns nothing
+    # Bagging draws its rows by their weights, whatever its members take.
+    if not _is_sklearn(estimator) or isinstance(estimator, BaggingClassifier | BaggingRegressor):
         return _names(estimator, WEIGHTS)
     forwards = _names(estimator, WEIGHTS) or type(estimator).__name__.startswith(_FORWARDING)
     return forwards and all(_names(one, WEIGHTS) and _takes_directly(one) for one in _members(estimator))
@@ -87,16 +88,13 @@ def _fit_pipeline(pipeline: Any, X: Any, y: np.ndarray, given: dict[str, np.ndar
 
 def _request_weights(estimator: Any) -> None:
     """Set the requests that metadata routing needs: members and scorers get weights, transformers do not."""
-    is_pipeline = _is_pipeline(estimator)
-    members = [estimator.steps[-1][1]] if is_pipeline else list(_members(estimator))
-    for part in estimator.get_params().values():
-        if hasattr(part, "transform") and not hasattr(part, "predict") and not _has_requested_weights(part):
+    members = [estimator.steps[-1][1]] if _is_pipeline(estimator) else list(_members(estimator))
+    for part in estimator.get_params().values():  # the members among them are set again below
+        if _names(part, WEIGHTS) and not isinstance(part, type) and not _has_requested_weights(part):
             _request(part, "fit", False)
-    for _, step in estimator.steps[:-1] if is_pipeline else ():
-        _request(step, "fit", _has_requested_weights(step))
     _request(estimator, "fit", True)
     _request(estimator, "score", True)
-    if (scoring := getattr(estimator, "scoring", None)) is not None:
+    if _is_router(estimator) and (scoring := getattr(estimator, "scoring", None)) is not None:
         estimator.scoring = _weighted_scoring(scoring)
     for member in members:
         _request_weights(member)

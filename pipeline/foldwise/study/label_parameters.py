@@ -73,7 +73,7 @@ def estimator_labels(estimator: Any, dataset: Dataset, where: str) -> tuple[Labe
     labels = _frozen_labels(estimator, dataset, where, notices)
     if labels is None and dataset.positive is not None:
         labels = _positive_last(estimator, dataset, where, notices)
-    return None if labels == tuple(range(len(dataset.classes))) else labels, notices
+    return labels, notices
 
 
 def frozen_parts(estimator: Any) -> list[Any]:
