@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from imblearn.ensemble import BalancedBaggingClassifier
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline as with_sampler
 from imblearn.under_sampling import RandomUnderSampler
 from sklearn import ensemble
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.feature_selection import RFE
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
@@ -18,7 +20,6 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
 
 from foldwise.data.build import from_arrays
 from foldwise.models.row_arguments import fit_with, obstacle
@@ -33,7 +34,7 @@ W = random.gamma(1, 1, 120) * (1 + 5 * Y)
 FRAME = pd.DataFrame(X, columns=["a", "b"]).assign(y=Y, w=W)
 ENTRY = {"name": "d", "data": FRAME, "target": "y", "weight": "w"}
 TWO_FOLDS = {"name": "kfold", "folds": 2}
-LOGISTIC, TREE = LogisticRegression(), DecisionTreeClassifier(max_depth=2, random_state=0)
+LOGISTIC = LogisticRegression()
 SCALED = make_pipeline(StandardScaler(), LOGISTIC)
 BOOSTED = ensemble.AdaBoostClassifier(n_estimators=3, random_state=0)
 
@@ -58,6 +59,7 @@ def stack(member):
         (GridSearchCV(SCALED, {"logisticregression": [LOGISTIC]}, cv=2), scaled),
         (ensemble.VotingClassifier([("a", SCALED)], voting="soft"), scaled),
         (FixedThresholdClassifier(SCALED), scaled),
+        (GridSearchCV(make_pipeline(RFE(LOGISTIC, n_features_to_select=2), SCALED), {}, cv=2), scaled),
         (OneVsRestClassifier(LOGISTIC), lambda: weighted(LOGISTIC)),
         (GridSearchCV(BOOSTED, {}, cv=2), lambda: weighted(BOOSTED)),
         (stack(make_pipeline(GaussianNB())), lambda: weighted(stack(GaussianNB()))),
@@ -99,6 +101,7 @@ def test_what_cannot_get_weights_or_groups_is_named_before_fitting():
     assert "'logistic'" not in said and f"The weights average {W.mean():.3g}" in said
     mixed = ensemble.VotingClassifier([("a", LOGISTIC), ("b", KNeighborsClassifier())])
     assert obstacle(mixed, "sample_weight") == "KNeighborsClassifier takes no sample_weight"
+    assert obstacle(BalancedBaggingClassifier(), "sample_weight")
 
 
 def test_shortcuts_and_tuning_give_scikit_learns_weighted_results():

@@ -21,7 +21,12 @@ from foldwise.resampling.schemes import SCHEMES
 from support import evaluate, study, value
 
 X, y = (part[np.random.RandomState(0).permutation(178)[:48]] for part in load_wine(return_X_y=True))
-SMALL = {"repeated_kfold": {"folds": 3, "repeats": 2}, "bootstrap": {"replicates": 4}, "auto": {"repeats": 1}}
+SMALL = {
+    "repeated_kfold": {"folds": 3, "repeats": 2},
+    "bootstrap": {"replicates": 4},
+    "auto": {"repeats": 1},
+    "conservative_z": {"repeats": 2, "halvings": 2},
+}
 
 
 def assert_same(results, dataset, model, estimator, X, y, method=None):

@@ -23,9 +23,10 @@ from foldwise.engine.shortcuts.shortcut import Shortcut
 from foldwise.engine.split_data import SplitData
 from foldwise.formatting import redact
 from foldwise.models.clock import work_seconds
+from foldwise.models.column_parameters import place_column_parameters
 from foldwise.models.fitted import Labels
 from foldwise.models.global_state import deciding_settings, isolated
-from foldwise.models.model import Model
+from foldwise.models.model import Model, Preparation
 from foldwise.models.preparation import Preparer
 from foldwise.models.readout import Readout
 from foldwise.models.row_arguments import GROUPS, WEIGHTS, fit_with
@@ -54,6 +55,7 @@ class FittedModel:
     predictions: Predictions | None = None  # of the split's `predict_rows`
     reason: str = ""
     estimator: Any = None  # None where a shortcut never built one
+    preparation: Preparation = field(default_factory=Preparation)  # that of the chosen candidate, if tuned
     preparer: Preparer | None = None
     readout: Readout | None = None  # None after a shortcut
     size: tuple[float, str] = (np.nan, "")  # given by a shortcut, in place of the estimator
@@ -67,7 +69,7 @@ class FittedModel:
     def predict(self, X: Any) -> Predictions:
         """Predict other rows as the test rows were, calibration and decision included.
 
-        `X` is what the estimator takes: the output of `preparer`, or the raw columns if there is none.
+        `X` is what the estimator takes: `SplitData.inputs_of`, given this `preparation` and `preparer`.
         """
         assert self.readout is not None, "a probed model is fitted alone"
         with isolated({}):
@@ -152,6 +154,7 @@ def _fit_as(labels: Labels | None, model: Model, data: SplitData) -> FittedModel
         config |= {"skip_parameter_validation": True, "assume_finite": finite}
     with isolated(config):
         estimator, y = _unfitted(model, labels, data, trusted)
+        place_column_parameters(estimator, model.column_parameters, inputs.preparer)
         if hasattr(estimator, "warm_up"):
             estimator.warm_up()
         if not trusted:  # for code that draws from the global generators
@@ -173,6 +176,7 @@ def _fit_as(labels: Labels | None, model: Model, data: SplitData) -> FittedModel
     return FittedModel(
         predictions,
         estimator=estimator,
+        preparation=model.preparation,
         preparer=inputs.preparer,
         readout=readout,
         fit_seconds=fit_seconds,

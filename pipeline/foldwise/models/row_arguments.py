@@ -47,9 +47,13 @@ def obstacle(estimator: Any, argument: str, nested: bool = False) -> str:
                 return f"the rows that {type(step).__name__} returns cannot be traced to the training rows"
         return obstacle(estimator.steps[-1][1], argument, nested)
     if argument == WEIGHTS and _takes_directly(estimator):
-        return ""
-    if argument == WEIGHTS and (members := list(_members(estimator))) and _is_router(estimator):
-        return next(filter(None, (obstacle(member, argument, nested=True) for member in members)), "")
+        is_routable = not nested or hasattr(estimator, "get_metadata_routing")
+        return "" if is_routable else f"scikit-learn cannot route {argument} to {type(estimator).__name__}"
+    if argument == WEIGHTS and (members := list(_members(estimator))):
+        if reason := next(filter(None, (obstacle(member, argument, nested=True) for member in members)), ""):
+            return reason
+        if _is_router(estimator):
+            return ""
     if argument == GROUPS and _names(estimator, argument):
         return ""
     return f"{type(estimator).__name__} takes no {argument}"

@@ -38,7 +38,7 @@ def group_key(model: Model, split: Split, context: FitContext) -> Hashable | Non
         return None
     if len(split.test) != 1 or split.given_train is not None or linear.positive is not False:
         return None
-    if context.change_on(split) or type(linear.fit_intercept) is not bool:
+    if context.change_on(split) or model.preparation.sparse or type(linear.fit_intercept) is not bool:
         return None
     if type(linear) is Ridge:
         exact = is_positive_number(linear.alpha) and linear.solver in ("auto", "cholesky", "svd")
