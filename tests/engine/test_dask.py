@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import foldwise
-from support import COMMAND, ROOT, as_a_user, command, is_running, wait_until
+from support import COMMAND, ROOT, as_a_user, command, evaluate, is_running, wait_until
 
 pytestmark = pytest.mark.slow
 DASK = [sys.executable, "-m", "dask"]
@@ -128,3 +128,14 @@ def test_a_wrong_address_gets_one_message(login, message):
     assert refused.returncode == 2
     assert message in refused.stderr and "Traceback" not in refused.stderr
     assert "hunter2" not in refused.stderr + refused.stdout
+
+
+def test_an_adaptive_cluster_starts_from_no_worker():
+    from distributed import LocalCluster
+
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
+    with LocalCluster(n_workers=0, threads_per_worker=1, processes=False, **local) as adaptive:
+        adaptive.adapt(minimum=0, maximum=1, interval="100ms")
+        engine = {"name": "dask", "address": adaptive.scheduler_address}
+        results = evaluate(["iris", "wine"], ["lda"], engine=engine)
+    assert list(results.fits.status) == ["ok"] * 6

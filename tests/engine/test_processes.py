@@ -11,6 +11,7 @@ import pytest
 
 import foldwise
 from foldwise.engine import processes
+from foldwise.engine.supervisor import Supervisor
 from support import ROOT, command, evaluate, is_running, wait_until
 
 START_METHODS = ["forkserver", "spawn"]
@@ -158,3 +159,24 @@ def test_a_fork_server_that_has_died_is_replaced():
     server.send_signal(signal.SIGKILL)
     wait_until(lambda: not is_running(server.pid))
     assert evaluate(["iris"], ["knn"], "holdout").manifest["fits"]["computed"] == 1
+
+
+@pytest.mark.parametrize("platform", ["posix", "windows"])
+def test_a_worker_that_died_while_idle_is_replaced_and_no_fit_is_blamed(platform, monkeypatch):
+    submit, killed = Supervisor.submit, []
+
+    def closed_pipe():
+        raise BrokenPipeError
+
+    def kill_and_submit(supervisor, job, dataset):
+        if worker := supervisor._worker:
+            worker._process.kill()
+            worker._process.join()
+            killed.append(worker)
+            if platform == "windows":  # where polling a closed pipe raises
+                worker.connection.poll = closed_pipe
+        submit(supervisor, job, dataset)
+
+    monkeypatch.setattr(Supervisor, "submit", kill_and_submit)
+    results = evaluate(["iris", "wine"], ["lda"], "holdout", workers=1)
+    assert killed and list(results.fits.status) == ["ok", "ok"]

@@ -61,6 +61,7 @@ class DaskExecutor:
         self._done: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._scattered: dict[str, Any] = {}  # the future of each data set, by fingerprint
         self._verified_workers: set[str] = set()
+        self._demand: Any = None  # the future of an empty task
         try:
             self._client = self._connect(execution.address, workers)
             self._check_workers()
@@ -130,7 +131,10 @@ class DaskExecutor:
     def _check_workers(self) -> None:
         """Wait for a Dask worker if there is none, verify those that have joined, and count the slots."""
         try:
-            self._client.wait_for_workers(1, timeout=self._cluster_timeout)
+            if not self._client.nthreads():
+                # An adaptive cluster starts a worker only for a task, and our jobs need one for their data.
+                self._demand = self._client.submit(int, pure=False)
+                self._client.wait_for_workers(1, timeout=self._cluster_timeout)
             threads = self._client.nthreads()
             joined = [worker for worker in threads if worker not in self._verified_workers]
             versions = {}
@@ -165,6 +169,7 @@ class DaskExecutor:
         fingerprint = submission.job.context.fingerprint
         scattered = self._scattered.get(fingerprint)
         if scattered is None or scattered.status in ("lost", "cancelled", "error"):
+            self._check_workers()  # an adaptive cluster may have let the last one go
             # Dask passes it on to each worker that needs it, and the worker keeps it.
             [self._scattered[fingerprint]] = self._client.scatter([submission.dataset], hash=False)
         future = self._client.submit(
