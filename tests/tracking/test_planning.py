@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import pickle
 from pathlib import Path
 
@@ -7,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from foldwise.results.stored import load_results
-from foldwise.tracking.planning import plan_study, study_key
+from foldwise.tracking.planning import plan_study, plan_summary, study_key
+from foldwise.tracking.uri import resolve_uri
 from support import evaluate
 from tracking_support import write_study
 
@@ -47,3 +49,11 @@ def test_many_classes_have_no_per_class_metrics_and_growth_has_no_confusion_matr
     assert set(plain.files) == {"config.json", "scores.csv", "confusion.csv"}
     assert [set(run.files) for run in grown] == [{"config.json", "scores.csv"}] * 2
     assert [run.params["growth"] for run in grown] == ["200.0", "400.0"]
+
+
+def test_the_summary_run_opens_with_the_answer_and_names_the_model_to_use(tmp_path):
+    results = write_study(tmp_path / "s")
+    entry = {"task": "classification", "answer": "Use knn.", "use": "knn"}
+    (results.folder / "analysis.json").write_text(json.dumps({"recommendation": {"entries": [entry]}}))
+    tags = plan_summary(results, "key", resolve_uri(None)).tags
+    assert (tags["mlflow.note.content"], tags["use"]) == ("Use knn.\n\nlda is best.", "knn")

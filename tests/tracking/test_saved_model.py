@@ -1,3 +1,7 @@
+import json
+import subprocess
+import sys
+
 import cloudpickle
 import numpy as np
 import pandas as pd
@@ -9,9 +13,19 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
+import foldwise
 from foldwise.tracking.tracker import Tracker
 from tracking_support import KNN, client_of, runs_in
 
+WITHOUT_FOLDWISE = """
+import importlib.util, json, os, sys
+sys.path[:] = [folder for folder in sys.path if not os.path.isfile(f"{folder}/foldwise/__init__.py")]
+assert not getattr(importlib.util.find_spec("foldwise"), "origin", None)
+import mlflow, pandas
+rows = pandas.DataFrame({"town": ["x", "y"], "age": [0, 39]})
+print(json.dumps([list(mlflow.pyfunc.load_model(uri).predict(rows)) for uri in sys.argv[1:]]))
+assert ".zip" in sys.modules["foldwise"].__file__
+"""
 CELL = ("iris", KNN[4])
 
 
@@ -58,15 +72,35 @@ def test_a_model_carries_its_requirements_and_no_file_of_the_project(store, stud
         assert tracker.finish(study, fitted[1]).ok
     [folder] = [file.parent for file in (tmp_path / "outputs").rglob("MLmodel")]
     files = {file.name for file in folder.rglob("*") if file.is_file()}
-    assert files == {"MLmodel", "conda.yaml", "python_env.yaml", "requirements.txt", "model.pkl"}
-    assert f"scikit-learn=={sklearn.__version__}" in (folder / "requirements.txt").read_text().split()
+    code = {"foldwise_model_loader.py", f"foldwise-{foldwise.__version__}.zip"}
+    assert files == {"MLmodel", "conda.yaml", "python_env.yaml", "requirements.txt", "model.pkl", *code}
+    requirements = (folder / "requirements.txt").read_text()
+    assert f"scikit-learn=={sklearn.__version__}" in requirements.split()
+    assert "foldwise" not in requirements and "lightgbm" not in requirements
+
+
+def test_the_package_of_a_nested_estimator_is_required(deliver, study, tmp_path):
+    import lightgbm
+
+    (tmp_path / "model.pkl").write_bytes(cloudpickle.dumps(make_pipeline(lightgbm.LGBMClassifier())))
+    deliver(study, {CELL: tmp_path / "model.pkl"})
+    [requirements] = (tmp_path / "outputs").rglob("requirements.txt")
+    assert f"lightgbm=={lightgbm.__version__}" in requirements.read_text().split()
+
+
+def test_a_model_that_cannot_be_uploaded_costs_nothing_else(store, deliver, study, fitted, tmp_path):
+    receipt = deliver(study, {("iris", "lda"): tmp_path / "gone.pkl", **fitted[1]})
+    assert [tuple(cell) for *cell, _ in receipt["model_uris"]] == [CELL]
+    [(*cell, cause)] = receipt["model_errors"]
+    assert cell == ["iris", "lda"] and "gone.pkl" in cause
+    client = client_of(store.raw)
+    assert runs_in(client)["study (summary)"].info.status == "FINISHED"
+    assert len(client.search_logged_models([receipt["experiment_id"]])) == 1
 
 
 @pytest.mark.slow
 def test_save_models_gives_a_model_of_the_users_file(store, monkeypatch):
     import mlflow
-
-    import foldwise
 
     visits = pd.DataFrame(
         {"age": np.arange(40.0), "town": list("xy") * 20, "outcome": ["well"] * 25 + ["ill"] * 15}
@@ -74,9 +108,16 @@ def test_save_models_gives_a_model_of_the_users_file(store, monkeypatch):
     visits.loc[3, "age"] = np.nan
     visits.to_csv("visits.csv", index=False)
     entry = {"name": "visits", "path": "visits.csv", "target": "outcome"}
-    results = foldwise.evaluate([entry], ["logistic"], resampling="holdout", save_models=True, workers=1)
+    results = foldwise.evaluate(
+        [entry], ["logistic", "cart_0se"], resampling="holdout", save_models=True, workers=1
+    )
     monkeypatch.setenv("MLFLOW_TRACKING_URI", store.raw)
     model = mlflow.pyfunc.load_model(results.model_uris["visits", "logistic"])
     new = pd.DataFrame({"town": ["x", "never seen", "y"], "age": [0, 39, None]})
     assert list(model.predict(new)) == ["well", "ill", "well"]
     assert list(model.predict(new, {"method": "predict_proba"})) == ["ill", "well"]
+
+    command = [sys.executable, "-c", WITHOUT_FOLDWISE, *results.model_uris.values()]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout) == [["well", "ill"]] * 2

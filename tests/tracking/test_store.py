@@ -1,4 +1,6 @@
 import contextlib
+import re
+import shlex
 import sqlite3
 
 import pytest
@@ -13,12 +15,32 @@ def problem_of(uri):
     return store.explain(caught.value)
 
 
-def test_another_versions_store_is_not_upgraded_unasked(store):
-    with contextlib.closing(sqlite3.connect(store.file)) as database:
-        database.execute("DROP TABLE logged_model_tags")
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("UPDATE alembic_version SET version_num = 'of_the_future'", "a newer MLflow"),
+        ("DROP TABLE logged_model_tags", "tables are missing"),
+    ],
+)
+def test_a_store_that_no_upgrade_would_help_is_left_as_it_is(change, message, store):
+    with contextlib.closing(sqlite3.connect(store.file)) as database, database:
+        database.execute(change)
     before = store.file.read_bytes()
-    assert "mlflow db upgrade" in problem_of(store)
+    assert message in problem_of(store) and "db upgrade" not in problem_of(store)
     assert store.file.read_bytes() == before
+
+
+def test_an_older_store_is_not_upgraded_unasked_and_the_advice_works(store):
+    import mlflow.db
+    from alembic import command
+    from mlflow.store.db.utils import _get_alembic_config
+
+    command.downgrade(_get_alembic_config(store.raw), "-1")
+    before = store.file.read_bytes()
+    [advice] = re.findall("`mlflow db (.*)`", problem_of(store))
+    assert store.file.read_bytes() == before
+    mlflow.db.commands(shlex.split(advice), standalone_mode=False)
+    Store(store, "foldwise").check()
 
 
 def test_a_file_that_is_no_database_is_named_and_kept(store):

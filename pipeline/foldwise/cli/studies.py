@@ -145,8 +145,8 @@ def _run(study: Study, tracker: Tracker | None, command: str) -> Run:
     elif run.delivery:
         how_to_view = f"Open with: {run.delivery.view}" if run.delivery.view else ""
         say(f"{run.delivery.message} {how_to_view}".strip())
-        for (dataset, model), uri in run.delivery.model_uris.items():
-            say(f"Saved {model} for {dataset}: {uri}")
+    for (dataset, model), uri in run.delivery.model_uris.items() if run.delivery else ():
+        say(f"Saved {model} for {dataset}: {uri}")
     return run
 
 

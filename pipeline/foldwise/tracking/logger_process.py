@@ -50,7 +50,6 @@ _CLIENT_SETTINGS = {
     # MLflow would spend four minutes on a server that is down. It would also repeat requests that may
     # have arrived, and so create a run twice. We repeat whole deliveries instead.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "8",
     "PGCONNECT_TIMEOUT": "5",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # which costs a request for each run
@@ -229,18 +228,22 @@ class Channel:
             self._output.write(json.dumps(message) + "\n")
             self._output.flush()
 
+    def heartbeat(self, seconds: float = 0) -> None:
+        """Tell the parent to keep waiting: for the time of one step, and `seconds` more."""
+        self.send(timeout=STEP_TIMEOUT + seconds)
+
     def report(self, problem: str | None) -> None:
         """Tell the parent why the store cannot be used, or that it can."""
         self.problem = problem
         self.send(problem=problem)
 
     @contextlib.contextmanager
-    def step(self, timeout: float = STEP_TIMEOUT) -> Iterator[None]:
-        """Put off any exit until the enclosed work is done, and tell the parent how long it may take."""
+    def step(self) -> Iterator[None]:
+        """Put off any exit until the enclosed work is done."""
         if self._exiting:
             os._exit(0)
         with self._in_step:
-            self.send(timeout=timeout)
+            self.heartbeat()
             yield
             if self._exiting:
                 os._exit(0)
@@ -274,13 +277,15 @@ def main() -> NoReturn:
 
     # The child's modules are imported on use, since the parent imports this one on its way to start up.
     from foldwise.tracking.store import Store
+    from foldwise.tracking.throttling import respecting_retry_after
 
-    store = Store(uri, experiment, heartbeat=partial(channel.send, timeout=STEP_TIMEOUT))
-    _attempt(store.check, store, channel)
-    gc.freeze()
-    gc.set_threshold(50_000)
-    gc.enable()
-    _serve(store, channel)
+    store = Store(uri, experiment, channel.heartbeat)
+    with respecting_retry_after(channel.heartbeat):
+        _attempt(store.check, store, channel)
+        gc.freeze()
+        gc.set_threshold(50_000)
+        gc.enable()
+        _serve(store, channel)
 
 
 def _serve(store: Store, channel: Channel) -> NoReturn:

@@ -51,7 +51,15 @@ MAX_POINTS = 100  # in a series: MLflow stores a row for each, and leave-one-out
 
 _ALSO_AS_SERIES = ("f1", "roc_auc", "r2")  # besides the ranking metric and the task's default one
 
-_SUMMARY_FILES = ("report.html", "summary.csv", "bootstrap.csv", "comparison.json", "analysis.json")
+_SUMMARY_FILES = (
+    "report.html",
+    "summary.csv",
+    "bootstrap.csv",
+    "subgroups.csv",
+    "importance.csv",
+    "comparison.json",
+    "analysis.json",
+)
 _SUMMARY_FOLDERS = ("tables", "figures")
 # These can hold a URI. The manifest is renamed, or the folder of artifacts would pass for a results folder.
 _REDACTED_FILES = {"study.yaml": "study.yaml", "manifest.json": "study-manifest.json"}
@@ -82,11 +90,19 @@ def plan_summary(results: StoredResults, key: str, uri: TrackingUri) -> RunPlan:
         comparisons = read_comparison(results.folder)
         params = _summary_params(results, comparisons)
         tags = {"kind": "summary", "results_folder": as_text(results.folder.resolve())}
-        tags["mlflow.note.content"] = as_note(*(comparison["verdict"] for comparison in comparisons))
+        files = _summary_files(results.folder.resolve(), uri)
+        recommended = _recommendations(files)
+        answers = [entry["answer"] for entry in recommended if entry.get("answer")]
+        tags["mlflow.note.content"] = as_note(
+            *answers, *(comparison["verdict"] for comparison in comparisons)
+        )
+        to_use = {entry["task"]: entry.get("use") for entry in recommended}
         metrics: dict[str, float] = {}
         for comparison in comparisons:
             prefix = f"{comparison['task']}/" if len(comparisons) > 1 else ""
             tags[f"{prefix}best"] = as_text(comparison["best"])
+            if use := to_use.get(comparison["task"]):
+                tags[f"{prefix}use"] = as_text(use)
             metrics |= {prefix + name: value for name, value in _rank_statistics(comparison).items()}
         start_time, duration = _start_and_duration(results)
         return RunPlan(
@@ -98,7 +114,7 @@ def plan_summary(results: StoredResults, key: str, uri: TrackingUri) -> RunPlan:
             params=params,
             tags=tags,
             metrics=metrics,
-            files=_summary_files(results.folder.resolve(), uri),
+            files=files,
         )
 
 
@@ -322,6 +338,12 @@ def _summary_params(results: StoredResults, comparisons: Sequence[Comparison]) -
         params |= {"alpha": first["alpha"], "control": first["control"], "rope": first["rope"]}
         params["metric"] = ", ".join(comparison["metric"] for comparison in comparisons)
     return flatten(_without_none(params))
+
+
+def _recommendations(files: Mapping[str, bytes]) -> list[dict[str, Any]]:
+    """Return the recommendation for each task. Those of release 1.0.0 have no `answer` and no `use`."""
+    analyses = json.loads(files.get("analysis.json", b"{}"))
+    return list((analyses.get("recommendation") or {}).get("entries", []))
 
 
 def _rank_statistics(comparison: Comparison) -> dict[str, float]:

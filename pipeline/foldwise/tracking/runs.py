@@ -67,6 +67,7 @@ class Receipt(TypedDict):
     created: int
     reused: int
     model_uris: list[tuple[str, str, str]]  # data set, model and URI
+    model_errors: list[tuple[str, str, str]]  # data set, model and why it was not logged
 
 
 def digest(value: Any, length: int = 16) -> str:

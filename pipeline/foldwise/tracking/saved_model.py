@@ -4,23 +4,33 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import io
+import pickletools
+import re
+import tempfile
+import zipfile
+from collections import deque
 from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
+
+from foldwise import __version__
 
 if TYPE_CHECKING:
     from mlflow.entities import LoggedModel
 
 METHODS = ("predict", "predict_proba")
 
-_ALWAYS_REQUIRED = ("mlflow", "foldwise", "cloudpickle", "numpy", "pandas", "scikit-learn", "scipy")
+_LOADER = Path(__file__).with_name("foldwise_model_loader.py")
+_PACKAGE = Path(__file__).parents[1]
+_NEEDED_BY = {"foldwise.models.java": ["python-weka-wrapper3"]}  # our modules that need an extra
 
 
-def save_model(folder: Path, pickle: Path, estimator: str, logged: LoggedModel) -> None:
+def save_model(folder: Path, pickle: Path, logged: LoggedModel) -> None:
     """Fill the empty `folder` with an MLflow model around `pickle`, without loading the pickle.
 
-    `estimator` is the import path of the estimator's class. The signature has no input schema: MLflow
+    The model carries foldwise's code. Its signature has no input schema: MLflow
     would enforce one by refusing whole numbers for floats and a missing value among integers, both of
     which the model accepts. The model checks its own columns.
     """
@@ -28,18 +38,22 @@ def save_model(folder: Path, pickle: Path, estimator: str, logged: LoggedModel) 
     from mlflow.models import Model, ModelSignature
     from mlflow.types import ParamSchema, ParamSpec
 
-    mlflow.pyfunc.save_model(
-        folder,
-        loader_module=__name__,
-        data_path=pickle,
-        pip_requirements=list(_requirements(estimator)),
-        signature=ModelSignature(params=ParamSchema([ParamSpec("method", "string", "predict")])),
-        mlflow_model=Model(logged.artifact_location, logged.source_run_id, model_id=logged.model_id),
-    )
+    with tempfile.TemporaryDirectory() as scratch:
+        archive = Path(scratch, f"foldwise-{__version__}.zip")
+        archive.write_bytes(_own_code())
+        mlflow.pyfunc.save_model(
+            folder,
+            loader_module=_LOADER.stem,
+            data_path=pickle,
+            code_paths=[str(_LOADER), str(archive)],
+            pip_requirements=_requirements(pickle),
+            signature=ModelSignature(params=ParamSchema([ParamSpec("method", "string", "predict")])),
+            mlflow_model=Model(logged.artifact_location, logged.source_run_id, model_id=logged.model_id),
+        )
 
 
 def _load_pyfunc(path: str) -> _PyfuncModel:
-    """Load a saved model. MLflow calls this by name, in the module that the model names: rename neither."""
+    """Load a saved model. Stored models call this by its name and its module's: rename neither."""
     import cloudpickle
 
     with open(path, "rb") as file:
@@ -63,14 +77,45 @@ class _PyfuncModel:
 
 
 @functools.cache
-def _requirements(estimator: str) -> tuple[str, ...]:
-    """Pin the packages that the model imports. MLflow would take seconds for each model to infer them."""
-    names = list(_ALWAYS_REQUIRED)
-    package = estimator.partition(".")[0]
-    if package not in ("sklearn", "foldwise", ""):
-        names += metadata.packages_distributions().get(package, [])
+def _own_code() -> bytes:
+    """Return all of foldwise's modules as a zip archive, since the user's estimator may import any."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in sorted(_PACKAGE.rglob("*.py")):
+            archive.writestr(file.relative_to(_PACKAGE.parent).as_posix(), file.read_bytes())
+    return content.getvalue()
+
+
+def _requirements(pickle: Path) -> list[str]:
+    """Pin what foldwise and the pickle import. MLflow would take seconds for each model to infer that."""
+    names = [re.split(r"[^\w.-]", line)[0] for line in metadata.requires("foldwise") or [] if ";" not in line]
+    for module in sorted(_modules_named_in(pickle)):
+        names += _NEEDED_BY.get(module) or _distributions().get(module.partition(".")[0], [])
     pins = []
-    for name in dict.fromkeys(names):
+    for name in dict.fromkeys(name.lower() for name in names if name != "foldwise"):
         with contextlib.suppress(metadata.PackageNotFoundError):
             pins.append(f"{name}=={metadata.version(name)}")
-    return tuple(pins)
+    return pins
+
+
+def _modules_named_in(pickle: Path) -> set[str]:
+    """Return the modules of the classes and functions in a pickle, however deeply they are nested."""
+    modules: set[str] = set()
+    memo: list[Any] = []
+    last_two: deque[Any] = deque([None, None], maxlen=2)  # the texts on top of the pickle's stack
+    with pickle.open("rb") as file:
+        for operation, argument, _ in pickletools.genops(file):
+            match operation.name:
+                case "MEMOIZE":
+                    memo.append(last_two[1])
+                case "BINGET" | "LONG_BINGET":
+                    last_two.append(memo[cast(int, argument)])
+                case "STACK_GLOBAL":
+                    modules.add(last_two[0])
+                    last_two.append(None)
+                case name if name != "FRAME":
+                    last_two.append(argument if name == "SHORT_BINUNICODE" else None)
+    return modules
+
+
+_distributions = functools.cache(metadata.packages_distributions)

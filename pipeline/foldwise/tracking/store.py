@@ -9,6 +9,7 @@ import re
 import socket
 import sqlite3
 import tempfile
+import textwrap
 import time
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -20,6 +21,7 @@ from urllib.request import url2pathname
 
 from filelock import FileLock, Timeout
 
+from foldwise.formatting import shell_command
 from foldwise.tracking.uri import TrackingUri, sqlite_uri
 
 if TYPE_CHECKING:
@@ -29,13 +31,31 @@ ARTIFACTS = "mlflow_artifacts"  # the folder beside a SQLite store
 LOCK_TIMEOUT = 600  # seconds
 MAX_CAUSE_LENGTH = 300
 
+# How long a server may stay silent, in seconds, unless the user has set MLflow's variable.
+CHECK_TIMEOUT = 8  # when asked whether it is there
+REQUEST_TIMEOUT = 50
+UPLOAD_TIMEOUT = 600  # it may pass a file on to slower storage before it answers
+MAX_UPLOAD_SECONDS = 3600  # for all the files of a run or a model, which can be gigabytes
+_TIMEOUT_VARIABLE = "MLFLOW_HTTP_REQUEST_TIMEOUT"
+
+# How MLflow words a server's refusal of a call, and of an upload.
+_REFUSALS = (
+    re.compile(
+        r"endpoint (?P<path>\S+) failed with error code (?P<status>\d+) .*?body: '(?P<reply>.*)'", re.S
+    ),
+    re.compile(
+        r"^(?P<status>\d+) \w+ Error: .*? url: \w+://[^/]*(?P<path>\S+)(?: Response text: )?(?P<reply>.*)",
+        re.S,
+    ),
+)
+_LOGIN_REFUSED = "the login was refused; set MLFLOW_TRACKING_USERNAME and _PASSWORD, or _TOKEN"
+
 _NETWORK_CAUSES = (
     ("onnection refused", "the connection was refused"),
     ("timed out|timeout expired", "no answer came in time"),
     ("NameResolutionError|could not translate host", "the host's name is not known"),
     ("Connection (aborted|reset)|server closed the connection", "the connection was cut"),
-    (r"error code 40[13]\b", "the login was refused; set MLFLOW_TRACKING_USERNAME and _PASSWORD, or _TOKEN"),
-    (r"error code 404\b", "what answers there is not an MLflow server"),
+    ("^UNAUTHENTICATED", _LOGIN_REFUSED),
 )
 
 # The tables and columns in which MLflow keeps absolute paths to artifacts.
@@ -55,16 +75,18 @@ class StoreError(Exception):
 class Store:
     """One experiment in one tracking store, opened on first use.
 
-    `heartbeat` is called every second while another process holds the lock.
+    `heartbeat` is called every second while another process holds the lock, and with a number of seconds
+    before a wait that may take so long.
     """
 
     def __init__(
-        self, uri: TrackingUri, experiment: str | None, heartbeat: Callable[[], None] = lambda: None
+        self, uri: TrackingUri, experiment: str | None, heartbeat: Callable[..., None] = lambda *_: None
     ) -> None:
         self.uri = uri
         self.experiment = experiment
         self._heartbeat = heartbeat
         self._lock = FileLock(_lock_file(uri))
+        self._users_timeout = os.environ.get(_TIMEOUT_VARIABLE)
         # Processes that share a lock share this id. So the one that holds the lock knows that an open run
         # with its id was abandoned.
         self.writer_id = "file" if uri.file else _digest(socket.gethostname() + self._lock.lock_file)
@@ -108,10 +130,41 @@ class Store:
 
     def check(self) -> None:
         """Raise if the store cannot be used. If no experiment is named, nothing is added to the store."""
-        if self.experiment is None:
-            self.client.search_experiments(max_results=1)
-        else:
-            self.experiment_id()
+        with self._waiting(CHECK_TIMEOUT):
+            if self.experiment is None:
+                self.client.search_experiments(max_results=1)
+            else:
+                self.experiment_id()
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[str]:
+        """Check the store and lock it, and yield the experiment's id."""
+        with self._waiting(CHECK_TIMEOUT):
+            experiment_id = self.experiment_id()
+        with self.lock(), self._waiting(REQUEST_TIMEOUT):
+            yield experiment_id
+
+    @contextlib.contextmanager
+    def uploading(self) -> Iterator[None]:
+        """Allow the enclosed calls the time that large files take."""
+        self._heartbeat(MAX_UPLOAD_SECONDS)
+        try:
+            with self._waiting(UPLOAD_TIMEOUT):
+                yield
+        finally:
+            self._heartbeat()
+
+    @contextlib.contextmanager
+    def _waiting(self, seconds: int) -> Iterator[None]:
+        """Set the timeout of the enclosed requests. MLflow reads its variable anew for each."""
+        outer = os.environ.get(_TIMEOUT_VARIABLE)
+        os.environ[_TIMEOUT_VARIABLE] = self._users_timeout or str(seconds)
+        try:
+            yield
+        finally:
+            del os.environ[_TIMEOUT_VARIABLE]
+            if outer is not None:
+                os.environ[_TIMEOUT_VARIABLE] = outer
 
     def experiment_id(self) -> str:
         """Return the experiment's id, after creating the experiment if it is new."""
@@ -132,11 +185,19 @@ class Store:
 
     def explain(self, error: Exception) -> str:
         """Return a sentence, free of secrets, that says why the store cannot be used."""
+        return f"MLflow at {self.uri} cannot be used: {self.cause_of(error)}."
+
+    def cause_of(self, error: Exception) -> str:
+        """Return the cause of `error` as a clause, free of secrets."""
+        if isinstance(error.__context__, StoreError):  # MLflow wraps what is raised during a request
+            error = error.__context__
         cause = self.uri.redact_secrets(str(error))
+        if refusal := next(filter(None, (pattern.search(cause) for pattern in _REFUSALS)), None):
+            return _explain_refusal(int(refusal["status"]), refusal["path"], refusal["reply"])
         if not isinstance(error, StoreError):
             known = [plain for pattern, plain in _NETWORK_CAUSES if re.search(pattern, cause)]
             cause = known[0] if known else cause.strip().partition("\n")[0][:MAX_CAUSE_LENGTH]
-        return f"MLflow at {self.uri} cannot be used: {cause.rstrip('.') or type(error).__name__}."
+        return cause.rstrip(".") or type(error).__name__
 
     def _artifact_location(self) -> str | None:
         """Choose a new experiment's folder of artifacts, for which a database's default is ./mlruns."""
@@ -145,6 +206,23 @@ class Store:
         if self.uri.is_database:
             return (Path.cwd() / "outputs" / ARTIFACTS).as_uri()
         return None  # a server chooses for itself
+
+
+def _explain_refusal(status: int, path: str, reply: str) -> str:
+    """Quote a server's reply, since one status has many causes, and add the remedy where that is known."""
+    if status == 401:
+        return _LOGIN_REFUSED
+    quoted = textwrap.shorten(re.sub(r"<[^<>]*>", " ", reply), MAX_CAUSE_LENGTH, placeholder="...")
+    cause = f"it answered {status} to {path.rstrip('.')}" + (f': "{quoted}"' if quoted else "")
+    if status == 403 and "host header" in reply.lower():
+        return f"{cause}. Start the server with this host's name in --allowed-hosts"
+    if status == 403:
+        return f"{cause}. Check the login and its permissions"
+    if status == 404 and "/experiments/" in path:
+        return f"{cause}. Check that this is the address of an MLflow server"
+    if status == 404:
+        return f"{cause}. The server may be of an older MLflow; saved models need version 3"
+    return cause
 
 
 def sqlalchemy_url(uri: TrackingUri) -> str:
@@ -168,19 +246,43 @@ def _check_database(url: str) -> None:
     tables = set(sqlalchemy.inspect(engine).get_table_names())
     if tables and "experiments" not in tables and url.startswith("sqlite"):
         raise StoreError("its tables are not MLflow's. Choose another file with tracking.uri")
-    if "alembic_version" in tables and not tables.issuperset(SqlRun.metadata.tables):
+    if "alembic_version" in tables:
+        with engine.connect() as connection:
+            _check_revision(
+                connection.scalar(sqlalchemy.text("SELECT version_num FROM alembic_version")), url
+            )
+        if not tables.issuperset(SqlRun.metadata.tables):
+            raise StoreError(
+                "some of its tables are missing. Restore a backup, or choose another store with tracking.uri"
+            )
+
+
+def _check_revision(revision: str | None, url: str) -> None:
+    """Refuse the tables of another version of MLflow, which calls a newer store out of date too."""
+    import mlflow.store.db_migrations
+    from alembic.script import ScriptDirectory
+
+    migrations = ScriptDirectory(mlflow.store.db_migrations.__path__[0])
+    if revision == migrations.get_current_head():
+        return
+    if revision and revision not in {script.revision for script in migrations.walk_revisions()}:
         raise StoreError(
-            "its tables are those of another version of MLflow. Back it up and run `mlflow db upgrade` "
-            "with its address, or choose another store with tracking.uri"
+            f"its tables are those of a newer MLflow than this one, {mlflow.__version__}. Run "
+            "`pip install --upgrade mlflow`, or choose another store with tracking.uri"
         )
+    raise StoreError(
+        "its tables are those of an older MLflow. Back it up and run "
+        f"`{shell_command(['mlflow', 'db', 'upgrade', url])}`, or choose another store with tracking.uri"
+    )
 
 
 def _log_in(login: str) -> None:
     """Give MLflow a server's login through its variables, so that no URL that it builds can hold it."""
-    if login:
+    if login not in ("", "***"):  # as in a command that we printed
         user, _, password = login.partition(":")
         os.environ["MLFLOW_TRACKING_USERNAME"] = unquote(user)
-        os.environ["MLFLOW_TRACKING_PASSWORD"] = unquote(password)
+        if password:
+            os.environ["MLFLOW_TRACKING_PASSWORD"] = unquote(password)
 
 
 def _lock_file(uri: TrackingUri) -> Path:

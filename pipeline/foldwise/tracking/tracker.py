@@ -17,7 +17,7 @@ from foldwise.errors import InputError
 from foldwise.tracking.logger_process import Finish, LoggerProcess, LogRuns
 from foldwise.tracking.runs import DatasetAndModel, Receipt, StudyPlan
 from foldwise.tracking.search import filtered_page
-from foldwise.tracking.uri import DEFAULT_EXPERIMENT, resolve_uri
+from foldwise.tracking.uri import resolve_experiment, resolve_uri
 
 if TYPE_CHECKING:
     from foldwise.results.stored import StoredResults
@@ -38,9 +38,9 @@ class Delivery:
 class Tracker:
     """Delivers results to one MLflow experiment. A failure to deliver is reported, never raised."""
 
-    def __init__(self, uri: str | None = None, experiment: str = DEFAULT_EXPERIMENT) -> None:
+    def __init__(self, uri: str | None = None, experiment: str | None = None) -> None:
         self.uri = resolve_uri(uri)
-        self.experiment = str(experiment or DEFAULT_EXPERIMENT)
+        self.experiment = resolve_experiment(experiment)
         if not self.experiment.strip():
             raise InputError("tracking.experiment: the name is blank. Give a name, or leave the key out.")
         self._plans: dict[StoredResults, StudyPlan] = {}  # from `log_runs` until `finish`
@@ -99,9 +99,16 @@ class Tracker:
     def _delivered(self, receipt: Receipt) -> Delivery:
         counts = {"new": receipt["created"], "already there": receipt["reused"]}
         listed = ", ".join(f"{number:,} {state}" for state, number in counts.items() if number)
+        lines = [f"MLflow runs in experiment {self.experiment!r}: {listed}."]
+        if errors := receipt["model_errors"]:
+            lines += [
+                f"The saved {model} for {dataset} was not logged: {cause}."
+                for dataset, model, cause in errors
+            ]
+            lines.append("To log the missing models, repeat the study.")
         return Delivery(
-            ok=True,
-            message=f"MLflow runs in experiment {self.experiment!r}: {listed}.",
+            ok=not errors,
+            message="\n".join(lines),
             runs_created=receipt["created"],
             runs_reused=receipt["reused"],
             model_uris={(dataset, model): uri for dataset, model, uri in receipt["model_uris"]},

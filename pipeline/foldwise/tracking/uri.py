@@ -68,12 +68,12 @@ class TrackingUri:
                 message = message.replace(secret, "***")
         return redact(message)
 
-    def command(self, *words: str, experiment: str = DEFAULT_EXPERIMENT) -> str:
+    def command(self, *words: str, experiment: str | None = None) -> str:
         """Return the command line `foldwise WORDS` for this store, to be given in the working folder."""
         settings = []
         if self != resolve_uri(None):
             settings.append(f"tracking.uri={self.raw if self.file else self.redact_uris(self.raw)}")
-        if experiment != DEFAULT_EXPERIMENT:
+        if experiment not in (None, resolve_experiment(None)):
             settings.append(f"tracking.experiment={experiment}")
         return shell_command(["foldwise", *words, *settings])
 
@@ -96,6 +96,11 @@ def resolve_uri(given: str | None) -> TrackingUri:
     if re.fullmatch(r"[\w.-]+:\d+/?", text):
         raise InputError(f"tracking.uri: {text!r} has no scheme. For a server, write http://{text}.")
     return TrackingUri(text)
+
+
+def resolve_experiment(given: str | None) -> str:
+    """Return the experiment that `given` names, else MLFLOW_EXPERIMENT_NAME's, else the default."""
+    return str(given or os.environ.get("MLFLOW_EXPERIMENT_NAME", "").strip() or DEFAULT_EXPERIMENT)
 
 
 def sqlite_uri(file: Path) -> str:

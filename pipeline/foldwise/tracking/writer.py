@@ -24,19 +24,16 @@ from foldwise.tracking.saved_model import save_model
 from foldwise.tracking.store import Store
 
 ABANDONED_AFTER = 3600  # seconds, for an open run of another machine, whose lock cannot be seen from here
-UPLOAD_TIMEOUT = 3600.0  # seconds, as a saved model can be gigabytes
 QUICK_FAILURE = 5.0  # seconds; after a slower one, another call to the store would keep us waiting too
 
 
 class RunWriter:
     """Writes studies to one experiment.
 
-    Each run or model is written inside `step()` or `step(timeout)`, where the process does not exit.
+    Each run or model is written inside `step()`, where the process does not exit.
     """
 
-    def __init__(
-        self, store: Store, step: Callable[..., AbstractContextManager[None]] = lambda *_: nullcontext()
-    ) -> None:
+    def __init__(self, store: Store, step: Callable[[], AbstractContextManager[None]] = nullcontext) -> None:
         self._store = store
         self._step = step
         self._created: set[str] = set()  # the keys of the runs written since the last `finish`
@@ -44,21 +41,20 @@ class RunWriter:
 
     def log_runs(self, study: StudyPlan) -> None:
         """Write the runs of the study's models."""
-        experiment_id = self._store.experiment_id()
-        with self._store.lock():
+        with self._store.writing() as experiment_id:
             self._log_runs(experiment_id, study)
 
     def finish(self, study: StudyPlan, summary: RunPlan, models: Mapping[DatasetAndModel, Path]) -> Receipt:
-        """Write the models' runs if that is still to do, then the pickled `models` and the summary run."""
-        client, experiment_id = self._store.client, self._store.experiment_id()
-        with self._store.lock():
+        """Write the models' runs if that is still to do, then the summary run and the pickled `models`."""
+        client = self._store.client
+        with self._store.writing() as experiment_id:
             self._log_runs(experiment_id, study)
-            model_uris = self._log_models(experiment_id, study, models)
             stored = search.find_run(client, experiment_id, summary.key)
             if not search.is_complete(stored):
                 self._write_run(experiment_id, study.key, summary, stored)
             now = datetime.now(UTC).isoformat(timespec="microseconds")
             client.set_experiment_tag(experiment_id, search.LATEST_TAG, f"{now} {study.key}")
+            model_uris, model_errors = self._log_models(experiment_id, study, models)
         keys = {summary.key, *(plan.key for plan in study.runs.values())}
         created = len(self._created & keys)
         self._created, self._logged = set(), None
@@ -68,6 +64,7 @@ class RunWriter:
             created=created,
             reused=len(keys) - created,
             model_uris=model_uris,
+            model_errors=model_errors,
         )
 
     def _log_runs(self, experiment_id: str, study: StudyPlan) -> None:
@@ -104,8 +101,9 @@ class RunWriter:
                 tags["mlflow.user"] = _user_name()
                 run = client.create_run(experiment_id, plan.start_time, tags, plan.name)
             run_id = run.info.run_id
-            with self._killed_on_error(run_id):
-                client.log_artifacts(run_id, folder)  # first, as it loads the run, which is still small
+            with _on_quick_failure(lambda: client.set_terminated(run_id, "KILLED")):
+                with self._store.uploading():  # first, as it loads the run, which is still small
+                    client.log_artifacts(run_id, folder)
                 self._log_values(run, plan, tags)
                 if plan.dataset:
                     client.log_inputs(run_id, [_dataset_input(plan.dataset)])
@@ -129,28 +127,21 @@ class RunWriter:
             synchronous=True,
         )
 
-    @contextmanager
-    def _killed_on_error(self, run_id: str) -> Iterator[None]:
-        started = time.monotonic()
-        try:
-            yield
-        except Exception:
-            if time.monotonic() - started < QUICK_FAILURE:
-                with suppress(Exception):
-                    self._store.client.set_terminated(run_id, "KILLED")
-            raise
-
     def _log_models(
         self, experiment_id: str, study: StudyPlan, models: Mapping[DatasetAndModel, Path]
-    ) -> list[tuple[str, str, str]]:
-        """Give each run its model, unless it has one. Return the data set, model and URI of each."""
+    ) -> tuple[list[tuple[str, str, str]], list[tuple[str, str, str]]]:
+        """Give each run its model, unless it has one. Return those with a URI, and those with a cause."""
         runs = search.find_runs(self._store.client, experiment_id, [study.runs[pair].key for pair in models])
-        uris = []
+        uris, errors = [], []
         for (dataset, model), pickle in models.items():
             plan = study.runs[dataset, model]
             run = runs[plan.key]
-            uris.append((dataset, model, self._find_model(run) or self._log_model(run, plan, pickle)))
-        return uris
+            try:
+                uris.append((dataset, model, self._find_model(run) or self._log_model(run, plan, pickle)))
+            except Exception as error:
+                errors.append((dataset, model, self._store.cause_of(error)))
+                self._store.check()  # the next model may be smaller, but a dead store ends the delivery
+        return uris, errors
 
     def _find_model(self, run: Run) -> str | None:
         if search.MODEL_TAG not in run.data.tags:
@@ -166,14 +157,30 @@ class RunWriter:
     def _log_model(self, run: Run, plan: RunPlan, pickle: Path) -> str:
         client, run_id = self._store.client, run.info.run_id
         name = re.sub(r"[^\w=,()-]+", "_", f"{plan.tags['dataset']}-{plan.tags['model']}")[:200]
-        with self._step(UPLOAD_TIMEOUT), tempfile.TemporaryDirectory() as folder:
+        with self._step(), tempfile.TemporaryDirectory() as folder:
             model = client.create_logged_model(run.info.experiment_id, name, run_id, params=plan.params)
-            save_model(Path(folder), pickle, plan.tags["estimator"], model)
-            client.log_model_artifacts(model.model_id, folder)
+            with (
+                _on_quick_failure(lambda: client.delete_logged_model(model.model_id)),
+                self._store.uploading(),
+            ):
+                save_model(Path(folder), pickle, model)
+                client.log_model_artifacts(model.model_id, folder)
             client.finalize_logged_model(model.model_id, "READY")
             client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
             client.set_tag(run_id, search.MODEL_TAG, model.model_uri, synchronous=True)
         return model.model_uri
+
+
+@contextmanager
+def _on_quick_failure(clean_up: Callable[[], object]) -> Iterator[None]:
+    started = time.monotonic()
+    try:
+        yield
+    except Exception:
+        if time.monotonic() - started < QUICK_FAILURE:
+            with suppress(Exception):
+                clean_up()
+        raise
 
 
 def _missing_metrics(run: Run, plan: RunPlan) -> list[Metric]:

@@ -4,7 +4,7 @@ usage: foldwise sync DIR [DIR ...] [tracking.uri=URI] [tracking.experiment=NAME]
 
   DIR                  a results folder, or a folder that holds several, such as outputs
   tracking.uri         by default MLFLOW_TRACKING_URI, else outputs/mlflow.db
-  tracking.experiment  by default foldwise
+  tracking.experiment  by default MLFLOW_EXPERIMENT_NAME, else foldwise
 
 Exit status 1 if the store did not take a folder. Exit status 2 if a folder is damaged or unfinished;
 the others are delivered all the same.
@@ -21,7 +21,6 @@ from foldwise.results.merge import find_results
 from foldwise.results.stored import StoredResults, load_results
 from foldwise.terminal.console import say
 from foldwise.tracking.tracker import Tracker
-from foldwise.tracking.uri import DEFAULT_EXPERIMENT
 
 _SETTINGS = {"tracking.uri": str, "tracking.experiment": str}
 
@@ -40,8 +39,7 @@ def main(arguments: list[str]) -> int:
             refusals.append(str(error))
     delivered = True
     if studies:
-        experiment = settings.get("tracking.experiment", DEFAULT_EXPERIMENT)
-        with Tracker(settings.get("tracking.uri"), experiment) as tracker:
+        with Tracker(settings.get("tracking.uri"), settings.get("tracking.experiment")) as tracker:
             delivered = _deliver(tracker, studies)
     if refusals:
         raise InputError("\n".join(refusals))

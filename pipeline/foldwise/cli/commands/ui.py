@@ -18,7 +18,7 @@ from foldwise.results.stored import load_results
 from foldwise.terminal.console import say
 from foldwise.tracking.planning import study_key
 from foldwise.tracking.ui import find_study_page, serve
-from foldwise.tracking.uri import DEFAULT_EXPERIMENT, resolve_uri
+from foldwise.tracking.uri import resolve_uri
 
 _SETTINGS = {"port": int, "tracking.uri": str, "tracking.experiment": str}
 
@@ -33,7 +33,7 @@ def main(arguments: list[str]) -> int:
         raise InputError(f"foldwise ui: {uri} is neither a database nor an http address. Use its own UI.")
     page = find_study_page(uri, experiment, study_key(load_results(folders[0])) if folders else None)
     if folders and page is None:
-        command = uri.command("sync", folders[0], experiment=experiment or DEFAULT_EXPERIMENT)
+        command = uri.command("sync", folders[0], experiment=experiment)
         raise InputError(f"foldwise ui: {folders[0]} is not in {uri}. Deliver it with: {command}")
     if uri.is_server:
         _print_link(str(uri), page)
