@@ -10,7 +10,7 @@ import yaml
 
 from foldwise.decoding import decode
 from foldwise.errors import InputError
-from foldwise.limits import Limits
+from foldwise.limits import CHARACTERS_PER_VALUE, Limits
 
 SWITCH_WORDS = ("yes", "no", "on", "off")  # true and false in older YAML, and text here
 _BaseLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -124,7 +124,7 @@ def _check_size(text: str, where: str, limits: Limits) -> None:
     """Refuse YAML that is too deep or too large. It walks the parser's events, so no alias is expanded."""
     sizes: dict[str, int] = {}
     open_nodes: list[tuple[str | None, int]] = []
-    total = 0
+    total = repeated = 0
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.CollectionStartEvent):
             open_nodes.append((event.anchor, total))
@@ -136,11 +136,21 @@ def _check_size(text: str, where: str, limits: Limits) -> None:
             if any(anchor == event.anchor for anchor, _ in open_nodes):
                 raise InputError(f"{where}: the alias *{event.anchor} contains itself. Remove it.")
             total += sizes.get(event.anchor or "", 0)
+            repeated += sizes.get(event.anchor or "", 0)
+        elif isinstance(event, yaml.ScalarEvent):
+            total += len(event.value) // CHARACTERS_PER_VALUE
+            if event.anchor:
+                sizes[event.anchor] = len(event.value) // CHARACTERS_PER_VALUE
         total += 1
         if len(open_nodes) > limits.yaml_depth:
             raise _too_deep(where, limits)
+        if repeated > limits.expanded_values:
+            raise InputError(
+                f"{where}: its aliases expand to more than {limits.expanded_values:,} values. "
+                "Use fewer aliases, or raise limits.expanded_values on the command line."
+            )
         if total > limits.yaml_nodes:
             raise InputError(
                 f"{where} has more than {limits.yaml_nodes:,} values once its aliases are expanded. "
-                "Use fewer aliases, or raise limits.yaml_nodes on the command line."
+                "Shorten it, or raise limits.yaml_nodes on the command line."
             )

@@ -28,6 +28,16 @@ class FoldwiseLauncher(Launcher):
 class FoldwiseSweeper(basic_sweeper.BasicSweeper):
     """Hydra's own sweeper, which composes each job only once under our launcher."""
 
+    def setup(self, *, hydra_context: HydraContext, task_function: Any, config: DictConfig) -> None:
+        """Set up as Hydra's sweeper does, and keep the session that the task function carries."""
+        super().setup(hydra_context=hydra_context, task_function=task_function, config=config)
+        self._session = task_function.session
+
+    def split_arguments(self, overrides: Any, max_batch_size: int | None) -> Any:  # type: ignore[override]
+        """List the jobs, unless they are too many."""
+        self._session.check_sweep(overrides)
+        return super().split_arguments(overrides, max_batch_size)
+
     def validate_batch_is_legal(self, batch: Sequence[Sequence[str]]) -> None:
         """Compose every job before any runs, unless our launcher will do that anyway."""
         if not isinstance(self.launcher, FoldwiseLauncher):

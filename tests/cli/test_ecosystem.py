@@ -1,12 +1,15 @@
 """Whole processes: Hydra's plugins, MLflow runs, scripts, notebooks and installs."""
 
+import base64
 import json
 import shutil
 import site
 import sqlite3
 import subprocess
 import sys
+import threading
 import venv
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -107,6 +110,28 @@ def test_under_the_joblib_launcher_each_job_works_alone_and_compare_joins_them()
     assert command("compare", "sweep", "out=joined").returncode == 0
     [compared] = json.loads(Path("joined/comparison.json").read_text())["comparisons"]
     assert sorted(compared["models"]) == ["svm_rbf(C=1)", "svm_rbf(C=10)"]
+
+
+@pytest.mark.slow
+def test_under_submitit_the_password_reaches_the_server_and_no_file_and_a_refusal_is_status_1():
+    logins = set()
+
+    class Refuses(BaseHTTPRequestHandler):
+        def do_GET(self):
+            logins.add(self.headers["Authorization"])
+            self.send_error(401)
+
+    Path("s.yaml").write_text("{defaults: [override /hydra/launcher: submitit_local], out: sweep}")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Refuses) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        uri = f"tracking.uri=http://ann:hunter2@127.0.0.1:{server.server_port}"
+        done = command("-m", "s.yaml", "dataset=iris", "model=lda", *QUICK, uri)
+        server.shutdown()
+    assert done.returncode == 1, done.stderr
+    assert "the login was refused" in done.stderr and "hunter2" not in done.stdout + done.stderr
+    assert logins == {"Basic " + base64.b64encode(b"ann:hunter2").decode()}
+    assert fit_counts("sweep/0")["computed"] == 3 and list(Path("sweep").rglob("*.pkl"))
+    assert [file for file in Path().rglob("*") if file.is_file() and b"hunter2" in file.read_bytes()] == []
 
 
 @pytest.mark.slow

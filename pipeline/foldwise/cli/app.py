@@ -44,7 +44,9 @@ def run_app(arguments: Sequence[str], plan_only: bool = False) -> int:
         _store_datasets(request.registry_file, request.dataset_options)
         session = Session(request, shell_command(["foldwise", *arguments]), plan_only)
         with tempfile.TemporaryDirectory(prefix="foldwise-") as scratch, session:
-            sweep_dir = [] if parsed.cfg else session.prepare_sweep(scratch)
+            sweep_dir = (
+                [] if parsed.cfg else session.prepare_sweep(scratch, parsed.multirun or request.multirun)
+            )
             try:
                 _run_hydra([*flags, *sweep_dir, *request.overrides], session.task_function())
             except ConfigCompositionException:

@@ -23,12 +23,13 @@ from foldwise.cli.arguments import exists, is_setting, parse_value, split_list, 
 from foldwise.cli.commands import COMMANDS
 from foldwise.config.datasets import as_entries, with_absolute_paths
 from foldwise.config.files import experiment_file, is_study_file, name_from_file, read_study_file
-from foldwise.config.interpolation import explain, with_literals_escaped
+from foldwise.config.interpolation import check_expansion, explain, with_literals_escaped
 from foldwise.config.merge import (
     TEXT_KEYS,
     as_list,
     expand_short_forms,
     merge,
+    without_keys,
     without_nulls,
     without_replaced,
 )
@@ -44,6 +45,7 @@ from foldwise.limits import Limits
 OUR_LAUNCHER = "foldwise"
 
 _GROUPS = ("dataset", "model", "resampling", "engine")
+_RESET_BY_NULL = ("resampling", "engine", "costs", "noise", "tracking", "limits")  # to their defaults
 _ADDRESS_KEYS = ("tracking.uri", "engine.address")  # they may hold a password
 _INTERPOLATED_SECRET = re.compile(r":\$\{[^@]*\}@|=\$\{")
 _ENTRY_LISTS = ("numeric", "categorical", "drop", "columns", "missing", "not_missing")
@@ -67,7 +69,9 @@ class Request:
     data_files: list[Path] = field(default_factory=list)
     dataset_options: dict[str, dict[str, Any]] = field(default_factory=dict)  # entries, by option name
     registry_file: Path | None = None
+    limits: Limits = field(default_factory=Limits)  # as the command line sets them
     launcher: str = OUR_LAUNCHER
+    multirun: bool = False  # by `hydra.mode`, which can stand for -m
     out: str | None = None  # which another launcher needs before Hydra composes
 
     def hide_addresses(self, settings: dict[str, Any]) -> None:
@@ -105,7 +109,8 @@ def read_request(words: Sequence[str], config_dir: Path | None) -> Request:
     _check_model_overrides(request, settings)
     if _names_nothing(request):
         request.study_files.append(experiment_file("default"))
-    _store_studies(request, _limits(settings))
+    request.limits = _limits(settings)
+    _store_studies(request)
     for override in OverridesParser.create().parse_overrides(request.overrides):
         if override.is_sweep_override():
             request.sweeps.append(str(override.input_line).lstrip("+"))
@@ -113,6 +118,8 @@ def read_request(words: Sequence[str], config_dir: Path | None) -> Request:
             request.fixed_keys.add(override.key_or_group)
             if override.key_or_group == "hydra/launcher":
                 request.launcher = str(override.value())
+            elif override.key_or_group == "hydra.mode":
+                request.multirun = override.value() == "MULTIRUN"
     return request
 
 
@@ -209,6 +216,8 @@ def _add_setting(request: Request, setting: str, settings: Sequence[str], config
         request.overrides.append(setting)
     elif not value:
         raise InputError(f"{key}= has no value. Write one with no space after the =, or leave the key out.")
+    elif value == "null" and key in _RESET_BY_NULL:
+        _set_literal(request, key, None)
     elif key == "experiment":
         names = _listed_names(value, preset_names("experiment"))
         request.study_files += [experiment_file(name, config_dir) for name in names]
@@ -247,6 +256,8 @@ def _without_entry_prefix(key: str) -> str:
 
 
 def _entry_value(key: str, value: str) -> Any:
+    if key == "ordered" or (key == "missing" and "{" in value):
+        return parse_value(value, key)
     if key in _ENTRY_LISTS or (key == "test_path" and value.startswith("[")):
         return split_list(value)
     return parse_value(value, key) if key in ("header", "footer") else unquote(value)
@@ -254,13 +265,20 @@ def _entry_value(key: str, value: str) -> Any:
 
 def _set_literal(request: Request, key: str, value: Any) -> None:
     section, _, name = key.rpartition(".")
-    (request.literals.setdefault(section, {}) if section else request.literals)[name] = value
+    if section:
+        request.literals[section] = {**(request.literals.get(section) or {}), name: value}
+    else:
+        request.literals[name] = value
     request.replaced_keys.add(key)
 
 
 def _replace_whole(request: Request, key: str, value: str, config_dir: Path | None) -> None:
     """Set the data sets, the models, the resampling or the engine, in place of a study file's."""
-    if key in _GROUPS and not value.startswith(("[", "{")):
+    if (
+        key in _GROUPS
+        and not value.startswith(("[", "{"))
+        and not (key == "resampling" and value.isdecimal())
+    ):
         request.replaced_keys.add(key)
         request.overrides.append(f"{key}={_group_options(request, key, value, config_dir)}")
     elif key in ("datasets", "models") and _SEVERAL_LISTS.fullmatch(value):
@@ -338,10 +356,11 @@ def _limits(settings: Sequence[str]) -> Limits:
     return parse_limits({key.removeprefix("limits."): value for key, value in given.items()})
 
 
-def _store_studies(request: Request, limits: Limits) -> None:
+def _store_studies(request: Request) -> None:
     """Store each study file with the literals over it, and add the override that selects them."""
     studies = {
-        path.stem: name_from_file(path) | read_study_file(path, limits) for path in request.study_files
+        path.stem: name_from_file(path) | read_study_file(path, request.limits)
+        for path in request.study_files
     }
     if len(studies) < len(request.study_files):
         raise InputError("Two of the study files have the same name. Rename one, or run them one at a time.")
@@ -353,21 +372,31 @@ def _store_studies(request: Request, limits: Limits) -> None:
 
 def _store_study(request: Request, name: str, study: dict[str, Any]) -> str:
     study = without_replaced(expand_short_forms(study), request.replaced_keys)
+    study = without_keys(study, *(key for key in _RESET_BY_NULL if request.literals.get(key, ...) is None))
     study = merge(study, expand_short_forms(without_nulls(request.literals)))
     request.hide_addresses(study)
     if isinstance(out := study.get("out"), str | int):
         request.out = str(out)
-    for default in as_list(study.get("defaults")):
-        match default:
-            case {"override /hydra/launcher": str(launcher)} | {"override hydra/launcher": str(launcher)}:
-                request.launcher = launcher
+    _note_hydra_settings(request, study)
     match study:
         case {"hydra": {"sweeper": {"params": dict(params)} as sweeper}}:  # these need no + either
             keys = [f"++{key.lstrip('+')}" if "." in key else key.lstrip("+") for key in params]
             study["hydra"]["sweeper"] = {**sweeper, "params": dict(zip(keys, params.values(), strict=True))}
+    check_expansion(with_literals_escaped(study), request.limits)  # before `--resolve` can expand it
     option = re.sub(r"\W|^(?=\d)", "_", name, flags=re.ASCII)
     try:
         ConfigStore.instance().store(option, with_literals_escaped(study), "study", package="_global_")
     except OmegaConfBaseException as error:
         raise InputError(f"{name}: {explain(error)}") from None
     return option
+
+
+def _note_hydra_settings(request: Request, study: dict[str, Any]) -> None:
+    """Take a study file's mode, launcher and sweeper. Hydra would let our defaults override the last two."""
+    request.multirun |= study.get("hydra", {}).get("mode") == "MULTIRUN"
+    for default in as_list(study.get("defaults")):
+        for key, choice in default.items() if isinstance(default, dict) else ():
+            group = re.sub(r"^override +/?", "", str(key))
+            is_given = any(override.startswith(f"{group}=") for override in request.overrides)
+            if group in ("hydra/launcher", "hydra/sweeper") and not is_given:
+                request.overrides.append(f"{group}={choice}")

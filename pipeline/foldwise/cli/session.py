@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.core.utils import JobReturn, JobStatus
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, open_dict
@@ -18,7 +18,14 @@ from omegaconf import DictConfig, open_dict
 from foldwise.cli import without_garbage_collection
 from foldwise.cli.launchers import inherited_addresses, launching, report_outcomes
 from foldwise.cli.request import OUR_LAUNCHER, Request
-from foldwise.cli.sweeps import ComposedJob, join_jobs, read_job, study_configs, with_interpolated_sweeps
+from foldwise.cli.sweeps import (
+    ComposedJob,
+    check_sweep_size,
+    join_jobs,
+    read_job,
+    study_configs,
+    with_interpolated_sweeps,
+)
 from foldwise.config.interpolation import escaped
 from foldwise.config.schema import Execution
 from foldwise.errors import InputError
@@ -56,12 +63,12 @@ class Session:
         request = replace(self._request, addresses={}, literals={})
         return _job_session, (request, self._command, self._plan_only, self._outcomes)
 
-    def prepare_sweep(self, scratch: str) -> list[str]:
+    def prepare_sweep(self, scratch: str, multirun: bool) -> list[str]:
         """Return the override that sends Hydra's files to `scratch`, unless another launcher needs them."""
         request = self._request
         has_own_dir = any(word.lstrip("+").startswith("hydra.sweep.dir=") for word in request.overrides)
         folder = self._scratch = scratch
-        if request.launcher != OUR_LAUNCHER and not self._plan_only:
+        if request.launcher != OUR_LAUNCHER and multirun and not self._plan_only:
             shared = Path.cwd()
             if not has_own_dir:
                 claim = claim_folder(Path(request.out) if request.out else None, "sweep", self._command)
@@ -87,6 +94,10 @@ class Session:
 
         task.session = self  # type: ignore[attr-defined]  # how our launcher finds us
         return task
+
+    def check_sweep(self, overrides: Sequence[Override]) -> None:
+        """Refuse a grid that is too large. Our sweeper asks before it makes any job."""
+        check_sweep_size(overrides, self._request.limits)
 
     def launch(
         self, context: HydraContext, config: DictConfig, batch: Sequence[Sequence[str]], first_number: int

@@ -5,21 +5,26 @@ Jobs are joined while their settings are plain data, and each study is then type
 
 from __future__ import annotations
 
+import itertools
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, RangeSweep
 from omegaconf import DictConfig, OmegaConf
 
 from foldwise.cli.request import Request
 from foldwise.config.datasets import as_entries
 from foldwise.config.grids import SettingPath, format_value, grid_with_sweep, is_varied, key_of
-from foldwise.config.interpolation import resolved
+from foldwise.config.interpolation import check_expansion, resolved
 from foldwise.config.merge import complete
 from foldwise.config.models import full_settings
 from foldwise.config.presets import preset, preset_names
 from foldwise.config.schema import StudyConfig, parse_config
 from foldwise.errors import InputError
+from foldwise.limits import Limits
 
 Leaves = dict[SettingPath, Any]  # values of nested settings, by path
 _MAY_DIFFER = ("datasets", "models", "name", "out", "tracking")  # among the jobs of one study
@@ -40,11 +45,35 @@ class ComposedJob:
         return ",".join(f"{key}={value}" for key, value in self.swept_keys.items())
 
 
+def check_sweep_size(overrides: Sequence[Override], limits: Limits) -> None:
+    """Refuse a grid of more jobs than the limit, before Hydra lists them."""
+    last = {override.key_or_group: override for override in overrides}  # a later one replaces an earlier
+    sizes = {
+        key: _count_values(each, limits.jobs + 1) for key, each in last.items() if each.is_discrete_sweep()
+    }
+    if math.prod(sizes.values()) > limits.jobs:
+        raise InputError(
+            f"The sweep over {', '.join(sizes)} has more than {limits.jobs:,} jobs. Use fewer values, "
+            "or raise limits.jobs on the command line."
+        )
+
+
+def _count_values(sweep: Override, at_most: int) -> int:
+    given = sweep.value()
+    if isinstance(given, RangeSweep) and given.step == 0:
+        raise InputError(f"{str(sweep.input_line).lstrip('+')} has a step of 0. Give another step.")
+    # Hydra's own iterator lists the whole of a shuffled range first.
+    values = given.range() if isinstance(given, RangeSweep) else sweep.sweep_iterator()
+    return sum(1 for _ in itertools.islice(values, at_most))
+
+
 # Reading a job
 
 
 def read_job(composed: DictConfig, hydra: DictConfig, request: Request) -> ComposedJob:
     """Return the job with its interpolations resolved, and with what the sweep varies in it."""
+    unresolved = cast(dict[str, Any], OmegaConf.to_container(composed))
+    check_expansion(unresolved, request.limits)
     given = {
         str(key): resolved(composed, key) for key in composed if key not in ("hydra", *request.variables)
     }
@@ -89,7 +118,7 @@ def _model_and_path(key: str, models: Collection[str]) -> tuple[str, SettingPath
     return "", ()
 
 
-def _written_over(base: Mapping[str, Any], model: Any, overrides: Collection[str]) -> dict[str, Any]:
+def _written_over(base: Mapping[str, Any], model: Any, overrides: Mapping[str, str]) -> dict[str, Any]:
     """Return the settings of `model=PRESET` that the user wrote, as a study file would give them.
 
     Hydra holds a copy of the preset, for `${model.estimator.C}` and `--cfg job`. What a model takes from
@@ -97,10 +126,16 @@ def _written_over(base: Mapping[str, Any], model: Any, overrides: Collection[str
     """
 
     def written(node: dict[str, Any], in_preset: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+        whole = overrides.get(prefix, "")  # as in model.estimator={max_iter: 1000}
+        listed = (
+            OverridesParser.create().parse_override(f"x={whole}").value() if whole.startswith("{") else ()
+        )
         return {
             key: value
             for key, value in node.items()
-            if f"{prefix}.{key}" in overrides or repr(value) != repr(in_preset.get(key, ...))
+            if f"{prefix}.{key}" in overrides
+            or key in cast(Collection[str], listed)
+            or repr(value) != repr(in_preset.get(key, ...))
         }
 
     own = written(model, base, "model")
