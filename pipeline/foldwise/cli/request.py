@@ -256,9 +256,9 @@ def _without_entry_prefix(key: str) -> str:
 
 
 def _entry_value(key: str, value: str) -> Any:
-    if key == "ordered" or (key == "missing" and "{" in value):
+    if key == "ordered" or (key in ("missing", "subgroups") and "{" in value):
         return parse_value(value, key)
-    if key in _ENTRY_LISTS or (key == "test_path" and value.startswith("[")):
+    if key in (*_ENTRY_LISTS, "subgroups") or (key == "test_path" and value.startswith("[")):
         return split_list(value)
     return parse_value(value, key) if key in ("header", "footer") else unquote(value)
 

@@ -71,7 +71,8 @@ def plan_study(results: StoredResults) -> StudyPlan:
         runs, scores = _plan_runs(results), results.scores
         rows_by_run = scores.groupby(["dataset", "model"], sort=False).indices
         # Without columns of text, since `take` can copy the whole of one for each run.
-        scores = scores[["repeat", "fold", "metric", "value"]].astype({"metric": "category"})
+        texts = [column for column in ("metric", "group") if column in scores]
+        scores = scores[["repeat", "fold", "value", *texts]].astype(dict.fromkeys(texts, "category"))
         for (dataset, model), rows in rows_by_run.items():
             run = runs[dataset, model]
             runs[dataset, model] = _with_split_scores(run, results, dataset, model, scores.take(rows))
@@ -201,6 +202,7 @@ def _params(dataset: DatasetRecord, model: ModelRecord, seed: int) -> dict[str, 
         "tune": model.tune or None,
         "tuning": model.tuning or None,
         "decide": model.decide,
+        "calibrate": model.calibrate,
         "positive": dataset.positive,
         "costs": dataset.costs,
     }
@@ -279,7 +281,13 @@ def _with_split_scores(
         for name in (*_main_metrics(results, record), *_ALSO_AS_SERIES)
         if name in by_metric
     }
-    files = {"scores.csv": _scores_csv([*splits.items(), *by_metric.items()])}
+    columns = [*splits.items(), *by_metric.items()]
+    if "group" in scores:  # the one group that each split tests
+        groups = scores["group"].to_numpy()[codes == 0]
+        columns.append(
+            ("group", np.array([to_cell(name) if isinstance(name, str) else "" for name in groups]))
+        )
+    files = {"scores.csv": _scores_csv(columns)}
     if record.classes and record.keeps_predictions:
         files["confusion.csv"] = _confusion_csv(results.confusion(dataset, model))
     return replace(run, series=series, files=run.files | files)
