@@ -37,7 +37,7 @@ out: null
 show: []             # metrics to print beside the ranking one
 percent: false
 save_models: false
-tracking: {enabled: true, uri: null, experiment: foldwise}
+tracking: {enabled: true, uri: null, experiment: null}   # null is what MLflow's variables say
 
 workers: null        # null is every core
 timeout: null        # seconds a fit

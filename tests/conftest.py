@@ -19,6 +19,7 @@ settings.load_profile("seeded")
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 os.environ.pop("FOLDWISE_OPENML_URL", None)
+os.environ.pop("MLFLOW_EXPERIMENT_NAME", None)
 
 # A suite started in the background ignores Ctrl-C, and so would the processes that tests interrupt.
 if (

@@ -18,7 +18,7 @@ from foldwise.config.files import experiment_file, is_study_file, name_from_file
 from foldwise.config.interpolation import resolve_study
 from foldwise.config.merge import merge
 from foldwise.config.presets import defaults
-from foldwise.config.schema import StudyConfig, parse_config
+from foldwise.config.schema import StudyConfig, parse_config, parse_limits
 from foldwise.data.entry import ENTRY_KEYS
 from foldwise.data.held_out import TEST_DATA
 from foldwise.engine.processes import warm_up
@@ -165,7 +165,8 @@ def study_config(arguments: Mapping[str, Any]) -> StudyConfig:
         given["entry"] = {**given.get("entry", {}), **of_entries}
     if "experiment" in given:
         file = experiment_file(str(given.pop("experiment")))
-        study = resolve_study(read_study_file(file), given, name_from_file(file), str(file))
+        limits = parse_limits(given.get("limits", {}))
+        study = resolve_study(read_study_file(file, limits), given, name_from_file(file), str(file), limits)
         given = merge(study, given)
     return parse_config(given)
 

@@ -482,7 +482,7 @@ def test_a_mistake_gets_one_message_before_any_fit(arguments, message, capsys):
         ("a: " + "[" * 5000 + "]" * 5000, "limits.yaml_depth"),
         (
             "\n".join(["a0: &a0 [1]", *(f"a{i + 1}: &a{i + 1} [{f'*a{i}, ' * 9}]" for i in range(12))]),
-            "limits.yaml_nodes",
+            "limits.expanded_values",
         ),
     ],
     ids=lambda text: text[:24],

@@ -24,7 +24,7 @@ def test_every_option_that_needs_no_refit_is_a_key_of_a_study():
     ("short", "long"),
     [
         ({"resampling": "kfold"}, {"resampling": {"name": "kfold"}}),
-        ({"tracking": False}, {"tracking": {"enabled": False, "uri": None, "experiment": "foldwise"}}),
+        ({"tracking": False}, {"tracking": {"enabled": False, "uri": None, "experiment": None}}),
         ({"engine": "dask"}, {"engine": {"name": "dask", "address": None, "wait": 60}}),
         ({"engine": {"address": "a"}}, {"engine": {"name": "dask", "address": "a"}}),
         ({"show": "f1", "noise": {"labels": 0.1}}, {"show": ["f1"], "noise": {"labels": [0.1]}}),

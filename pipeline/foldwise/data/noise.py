@@ -14,7 +14,9 @@ from scipy import sparse
 
 from foldwise.data.dataset import Column, Dataset
 from foldwise.data.entry import one_of, parse_keys
+from foldwise.data.table import MEGABYTE
 from foldwise.errors import InputError
+from foldwise.limits import Limits
 from foldwise.validation import Integer, Number, Spec, expects
 
 _KINDS = ("normal", "uniform", "integers", "categories")
@@ -78,6 +80,15 @@ def add_noise(dataset: Dataset, noises: Sequence[NoiseColumns], seed: int) -> Da
         family=dataset.family or dataset.name,
         noisy_copy_of=dataset.name,
     )
+
+
+def check_generated_size(values: float, limits: Limits, what: str) -> None:
+    """Refuse to generate so many numbers that they would take more memory than the limit."""
+    if (megabytes := 8 * values / MEGABYTE) > limits.generated_mb:
+        raise InputError(
+            f"{what} would take {megabytes:,.0f} MB, and the limit is {limits.generated_mb:,}. "
+            "Ask for fewer, or raise limits.generated_mb."
+        )
 
 
 def parse_noise(listed: object, max_count: int, where: str) -> list[NoiseColumns]:

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from foldwise.data.dataset import Dataset, Notice
+from foldwise.data.noise import check_generated_size
+from foldwise.limits import Limits
 from foldwise.references import LIM_2000
 from foldwise.resampling.split import Split
 from foldwise.variants.subsample import stratified_sample
@@ -38,6 +40,13 @@ class Growth(TrainingVariant):
 
     def name_for(self, base: str) -> str:
         return f"{base}@{self.level:.0f} rows"
+
+    def change_dataset(self, dataset: Dataset, seed: int, limits: Limits) -> Dataset:
+        """Refuse a size that cannot be held. The rows are drawn later, for each split."""
+        per_row = dataset.X.size / dataset.rows + 2  # the stored inputs, the target and the row's number
+        what = f"{self.config_key}: {self.level:,.0f} rows of {dataset.name}"
+        check_generated_size(self.level * per_row, limits, what)
+        return dataset
 
     def train_size(self, split: Split) -> int:
         return int(self.level)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from foldwise.data.dataset import Dataset
-from foldwise.data.noise import with_noise_attributes
+from foldwise.data.noise import check_generated_size, with_noise_attributes
 from foldwise.errors import InputError
 from foldwise.limits import Limits
 from foldwise.variants.variant import Variant
@@ -35,4 +35,6 @@ class NoiseAttributes(Variant):
             raise InputError(
                 f"{self.config_key} is {self.level:,}. Add fewer, or raise limits.encoded_columns."
             )
+        what = f"{self.config_key}: {self.level:,} attributes for the {dataset.rows:,} rows of {dataset.name}"
+        check_generated_size(self.level * dataset.rows, limits, what)
         return with_noise_attributes(dataset, int(self.level), seed)

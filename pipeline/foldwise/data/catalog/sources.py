@@ -30,7 +30,7 @@ from foldwise.data.catalog.registry import Registry, inherit_from_supplied, open
 from foldwise.data.columns.per_row import ROW_COLUMNS
 from foldwise.data.dataset import Column, Dataset, Notice
 from foldwise.data.entry import ENTRY_KEYS, READER_KEYS, Text, describe_entry, parse_entry, parse_keys
-from foldwise.data.noise import NoiseColumns, add_noise, parse_noise
+from foldwise.data.noise import NoiseColumns, add_noise, check_generated_size, parse_noise
 from foldwise.data.raw_rows import to_frame
 from foldwise.data.readers.files import load_table, read_table
 from foldwise.errors import InputError, check_choice, check_keys
@@ -394,7 +394,10 @@ def _load_noisy_copy(entry: RawEntry, base: Path, registry: Registry) -> Dataset
     noises = _noises(entry, registry.limits)
     seed = parse_keys(_NoiseSeed, {"seed": entry.get("seed", 0)}, describe_entry(entry)).seed
     overrides = {key: value for key, value in _settings(entry).items() if key != "name"}
-    noisy = add_noise(load_named(registry, original, overrides), noises, seed)
+    dataset = load_named(registry, original, overrides)
+    values = dataset.rows * sum(noise.count for noise in noises)
+    check_generated_size(values, registry.limits, f"{describe_entry(entry)}: its noise")
+    noisy = add_noise(dataset, noises, seed)
     about = noisy.about | {"description": _describe_noisy_copy(original, noises)}
     return replace(noisy, name=str(entry["name"]), about=about)
 
