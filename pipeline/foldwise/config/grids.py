@@ -10,9 +10,10 @@ import itertools
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from foldwise.config.features import FeatureSets, is_choice_of_features, named_features
 from foldwise.config.merge import models_by_name, without_keys
 from foldwise.config.models import (
     MODEL_KEYS,
@@ -31,6 +32,8 @@ SettingPath = tuple[str, ...]
 
 # The model's own keys that a grid can vary. Any other key of a grid is a parameter.
 _VARIABLE_KEYS = frozenset(MODEL_KEYS) - {"preset", "description", "regressor", "grid"}
+# Parameters of these names keep `estimator.` in a key. One called `features` is told by its values.
+_KEPT_LONG = frozenset(MODEL_KEYS) - {"features"} | {"_target_"}
 
 
 @dataclass(frozen=True)
@@ -42,9 +45,11 @@ class GridPoint:
     values: dict[str, Any]  # {"n_neighbors": 5}
     written: ModelSettings  # for the record, which keeps the user's spelling
     spec: ModelSpec
+    feature_sets: FeatureSets = field(default_factory=dict)
 
     def candidate(self, values: Mapping[str, Any]) -> ModelSpec:
         """Return the spec of one combination from `tune`."""
+        values = _with_named_features(values, self.feature_sets, self.name)
         return parse_model(self.name, without_keys(with_values(self.written, values), "tune"))
 
 
@@ -56,21 +61,23 @@ class ModelSet:
     written: dict[str, ModelSettings]  # by name, with their presets spelled out and their grids whole
 
 
-def parse_models(given: Any, max_points: int) -> ModelSet:
-    """Merge each model over its preset, spread it over its grid, and check every point."""
+def parse_models(given: Any, max_points: int, feature_sets: FeatureSets | None = None) -> ModelSet:
+    """Merge each model over its preset, spread it over its grid and the feature sets, and check it."""
     written = {name: full_settings(name, settings) for name, settings in models_by_name(given).items()}
     if not written:
         raise InputError("`models` is empty. Name a model, or leave the key out for the default panel.")
-    points = [point for name in written for point in _grid_points(name, written[name], max_points)]
+    sets = feature_sets or {}
+    points = [point for name in written for point in _grid_points(name, written[name], max_points, sets)]
     if len({point.name for point in points}) < len(points):
         raise InputError("models: a grid gives one model the name of another. Rename one of them.")
     return ModelSet(tuple(points), written)
 
 
-def _grid_points(base: str, settings: ModelSettings, max_points: int) -> list[GridPoint]:
-    fixed = without_keys(settings, "grid")
-    if not settings.get("grid"):
-        return [GridPoint(base, base, {}, fixed, parse_model(base, fixed))]
+def _grid_points(base: str, settings: ModelSettings, max_points: int, sets: FeatureSets) -> list[GridPoint]:
+    fixed = _with_named_features(without_keys(settings, "grid"), sets, base)
+    crossed = {"features": list(sets)} if sets and _takes_feature_sets(base, settings) else {}
+    if not (settings.get("grid") or crossed):
+        return [GridPoint(base, base, {}, fixed, parse_model(base, fixed), sets)]
     in_grid, tuned = (_varied_keys(base, settings, kind) for kind in ("grid", "tune"))
     if both := [tuned[setting] for setting in in_grid if setting in tuned]:
         raise InputError(
@@ -78,13 +85,31 @@ def _grid_points(base: str, settings: ModelSettings, max_points: int) -> list[Gr
             "ignored. Keep it in `tune` to have it chosen, or take it out to compare the values."
         )
     points: dict[str, GridPoint] = {}
-    for values in combinations(_axes(base, settings, "grid"), f"Model {base!r}: grid", max_points):
+    grids = [axes | crossed for axes in _axes(base, settings, "grid")]
+    for values in combinations(grids, f"Model {base!r}: grid", max_points):
         label = ", ".join(f"{key}={format_value(value)}" for key, value in values.items())
         name = f"{base}({label})" if label else base
         if name not in points:
-            written = with_values(fixed, values)
-            points[name] = GridPoint(name, base, values, written, parse_model(name, written))
+            written = with_values(fixed, _with_named_features(values, sets, base))
+            points[name] = GridPoint(name, base, values, written, parse_model(name, written), sets)
     return list(points.values())
+
+
+def _takes_feature_sets(name: str, settings: ModelSettings) -> bool:
+    """A dummy ignores its inputs, and a model that chooses its own features keeps them."""
+    target = settings["estimator"].get("_target_")
+    is_dummy = (target if isinstance(target, str) else getattr(target, "__module__", "")).startswith(
+        "sklearn.dummy"
+    )
+    keys = [key for kind in ("grid", "tune") for axes in _axes(name, settings, kind) for key in axes]
+    chooses = settings.get("features") is not None or any(key.split(".")[0] == "features" for key in keys)
+    return not (is_dummy or chooses)
+
+
+def _with_named_features(values: Mapping[str, Any], sets: FeatureSets, name: str) -> dict[str, Any]:
+    if "features" not in values:
+        return dict(values)
+    return {**values, "features": named_features(values["features"], sets, f"Model {name!r}")}
 
 
 def combinations(grids: Sequence[Axes], where: str, max_points: int) -> list[dict[str, Any]]:
@@ -120,6 +145,8 @@ def with_values(settings: ModelSettings, values: Mapping[str, Any]) -> ModelSett
     original = settings["estimator"]
     for key, value in values.items():
         path = path_of(key, settings)
+        if path == ("features",) and not is_choice_of_features(value):
+            path = ("estimator", key)
         settings = _with_value(settings, path, value)
         *parent, parameter = path
         set_on_regressor = parameter != "_target_" and parameter in as_target(settings.get("regressor"))
@@ -154,7 +181,7 @@ def path_of(key: str, settings: ModelSettings) -> SettingPath:
 
 def key_of(path: SettingPath) -> str:
     """Return the short key of a path: `C` for estimator.C, and `pca.n_components` for a step's parameter."""
-    of_estimator = path[0] == "estimator" and len(path) > 1 and path[1] not in (*MODEL_KEYS, "_target_")
+    of_estimator = path[0] == "estimator" and len(path) > 1 and path[1] not in _KEPT_LONG
     of_step = path[0] == "steps" and len(path) > 2
     return ".".join(path[1:] if of_estimator or of_step else path)
 

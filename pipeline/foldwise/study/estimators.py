@@ -18,7 +18,7 @@ def build_estimator(spec: ModelSpec, task: str, seed: int, where: str) -> Any | 
     """Return the unfitted estimator, after its steps and with its seeds set; None for another task."""
     settings = spec.estimator
     if task == "regression" and spec.regressor:
-        settings = _regressor_settings(spec.regressor, spec.estimator, where)
+        settings = regressor_settings(spec.regressor, spec.estimator, where)
     estimator = instantiate(settings, where)
     # A stack without a final estimator of its own shows `predict` only once it is fitted.
     is_stack = hasattr(estimator, "final_estimator")
@@ -38,7 +38,7 @@ def build_estimator(spec: ModelSpec, task: str, seed: int, where: str) -> Any | 
     return estimator
 
 
-def _regressor_settings(
+def regressor_settings(
     regressor: Mapping[str, Any], classifier: Mapping[str, Any], where: str
 ) -> dict[str, Any]:
     """Return the regressor's settings over the classifier's, except those that only the classifier has."""

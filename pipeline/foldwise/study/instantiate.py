@@ -9,20 +9,27 @@ import difflib
 import functools
 import importlib
 import inspect
+import re
 import sys
 import traceback
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from foldwise.errors import InputError, check_choice, suggest
+from foldwise.config.models import DISTRIBUTIONS
+from foldwise.errors import InputError, check_choice, short_repr, suggest
 from foldwise.models.user_code import is_user_file
 from foldwise.yamlfile import SWITCH_WORDS
 
 _HYDRA_KEYS = ("_target_", "_args_", "_partial_", "_convert_", "_recursive_")
+_DISTRIBUTION_NAME = re.compile(
+    r"(?i)q?(log)?[-_ ]?(uni\w*m|rand\w*|int(eger|erval)?|float|real|norm(al)?|range|choice"
+    r"|(lin|geom)?space)?"
+)
 _LISTS_OF_TUPLES = ("steps", "estimators", "transformers", "transformer_list")
 
 
@@ -164,10 +171,19 @@ def _arguments(target: Any, given: dict[str, Any], where: str) -> dict[str, Any]
 
 def _check_spelling(target: Any, name: str, value: Any, where: str) -> None:
     """Refuse a word that the parameter does not take. scikit-learn would check it only when fitting."""
-    if not (isinstance(value, str) and getattr(target, "__module__", "").startswith("sklearn.")):
+    if not (isinstance(value, str | dict) and getattr(target, "__module__", "").startswith("sklearn.")):
         return
     rules = getattr(target, "_parameter_constraints", {}).get(name, [])
     rules = [getattr(rule, "constraint", rule) for rule in rules]
+    if isinstance(value, dict):
+        if rules and all(
+            rule is None or hasattr(rule, "closed") or hasattr(rule, "options") for rule in rules
+        ):
+            raise InputError(
+                f"{where}: {name} is {short_repr(value)}, and takes a single value. To draw one under "
+                f"`tune`, give a range by one of {', '.join(DISTRIBUTIONS)}."
+            )
+        return
     words = {word for rule in rules for word in getattr(rule, "options", ()) if isinstance(word, str)}
     if words and str not in rules and object not in rules:
         check_choice(value, sorted(words), f"{where}: {name}")
@@ -175,6 +191,7 @@ def _check_spelling(target: Any, name: str, value: Any, where: str) -> None:
 
 def _converted(name: str, value: Any, default: Any, where: str) -> Any:
     """Return `value` as the parameter takes it: YAML has no tuples, so lists stand in for them."""
+    _refuse_distribution(name, value, where)
     if isinstance(value, str):  # an estimator that checks nothing would take either of these as true
         if value == "None" and not (isinstance(default, str) and default == value):
             raise InputError(f"{where}: {name} is the text 'None'. Write null for Python's None.")
@@ -183,6 +200,20 @@ def _converted(name: str, value: Any, default: Any, where: str) -> Any:
     if isinstance(value, list) and name in _LISTS_OF_TUPLES:
         return [tuple(item) if isinstance(item, list) else item for item in value]
     return tuple(value) if isinstance(value, list) and isinstance(default, tuple) else value
+
+
+def _refuse_distribution(name: str, value: Any, where: str) -> None:
+    """Refuse a range that reaches an estimator undrawn: it is misspelled, or it is not alone under `tune`."""
+    if not isinstance(value, Mapping) or not value:
+        return
+    first, ends = next(iter(value.items()))
+    is_pair = len(value) == 1 and isinstance(ends, list) and all(isinstance(end, Real) for end in ends)
+    if (is_pair and _DISTRIBUTION_NAME.fullmatch(str(first))) or value.keys() >= {"low", "high"}:
+        raise InputError(
+            f"{where}: {name} is {short_repr(value)}, which cannot be drawn from. A range stands alone under "
+            f"`tune`, as in tune: {{{name}: {{loguniform: [0.1, 100]}}}}, "
+            f"and is one of {', '.join(DISTRIBUTIONS)}."
+        )
 
 
 def _with_parameters(estimator: Any, given: Mapping[str, Any], where: str) -> Any:
