@@ -10,7 +10,8 @@ import itertools
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from foldwise.config.features import FeatureSets, is_choice_of_features, named_features
@@ -30,6 +31,8 @@ from foldwise.errors import InputError
 
 SettingPath = tuple[str, ...]
 
+MANY_MODELS = 1000  # beyond this, their fits are counted before time is spent on each
+
 # The model's own keys that a grid can vary. Any other key of a grid is a parameter.
 _VARIABLE_KEYS = frozenset(MODEL_KEYS) - {"preset", "description", "regressor", "grid"}
 # Parameters of these names keep `estimator.` in a key. One called `features` is told by its values.
@@ -43,9 +46,19 @@ class GridPoint:
     name: str  # knn(n_neighbors=5)
     base: str  # knn
     values: dict[str, Any]  # {"n_neighbors": 5}
-    written: ModelSettings  # for the record, which keeps the user's spelling
-    spec: ModelSpec
-    feature_sets: FeatureSets = field(default_factory=dict)
+    fixed: ModelSettings  # the settings that all its points share
+    feature_sets: FeatureSets
+
+    @cached_property
+    def written(self) -> ModelSettings:
+        """Its settings for the record, which keeps the user's spelling."""
+        values = _with_named_features(self.values, self.feature_sets, self.base)
+        return with_values(self.fixed, values) if values else self.fixed
+
+    @cached_property
+    def spec(self) -> ModelSpec:
+        """Its checked settings."""
+        return parse_model(self.name, self.written)
 
     def candidate(self, values: Mapping[str, Any]) -> ModelSpec:
         """Return the spec of one combination from `tune`."""
@@ -70,6 +83,8 @@ def parse_models(given: Any, max_points: int, feature_sets: FeatureSets | None =
     points = [point for name in written for point in _grid_points(name, written[name], max_points, sets)]
     if len({point.name for point in points}) < len(points):
         raise InputError("models: a grid gives one model the name of another. Rename one of them.")
+    for point in points[:MANY_MODELS]:  # the rest are checked as they are built, unless they are too many
+        _ = point.spec
     return ModelSet(tuple(points), written)
 
 
@@ -77,7 +92,7 @@ def _grid_points(base: str, settings: ModelSettings, max_points: int, sets: Feat
     fixed = _with_named_features(without_keys(settings, "grid"), sets, base)
     crossed = {"features": list(sets)} if sets and _takes_feature_sets(base, settings) else {}
     if not (settings.get("grid") or crossed):
-        return [GridPoint(base, base, {}, fixed, parse_model(base, fixed), sets)]
+        return [GridPoint(base, base, {}, fixed, sets)]
     in_grid, tuned = (_varied_keys(base, settings, kind) for kind in ("grid", "tune"))
     if both := [tuned[setting] for setting in in_grid if setting in tuned]:
         raise InputError(
@@ -89,9 +104,7 @@ def _grid_points(base: str, settings: ModelSettings, max_points: int, sets: Feat
     for values in combinations(grids, f"Model {base!r}: grid", max_points):
         label = ", ".join(f"{key}={format_value(value)}" for key, value in values.items())
         name = f"{base}({label})" if label else base
-        if name not in points:
-            written = with_values(fixed, _with_named_features(values, sets, base))
-            points[name] = GridPoint(name, base, values, written, parse_model(name, written), sets)
+        points.setdefault(name, GridPoint(name, base, values, fixed, sets))
     return list(points.values())
 
 
