@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -57,6 +57,31 @@ def test_raw_columns_are_categories_from_a_file_and_from_a_frame(file):
         for name, estimator in plain.items():
             assert_plain(results, name, estimator, DATA.astype({"region": "category"}), dataset=dataset)
         assert_plain(results, "picks", picks, DATA, dataset=dataset)
+
+
+def test_parameters_that_count_columns_mean_the_users(file):
+    def xgb(**parameters):
+        return XGBRegressor(n_estimators=3, n_jobs=1, **parameters)
+
+    def hgb(**parameters):
+        return HistGradientBoostingRegressor(**HGB, **parameters)
+
+    def picking(columns):
+        return make_pipeline(make_column_transformer(("passthrough", columns)), Ridge())
+
+    pairs = {
+        "text": (xgb(monotone_constraints="(0,-1)"), xgb(monotone_constraints="(0,0,0,-1)")),
+        "by_name": (hgb(monotonic_cst={"price": -1}), hgb(monotonic_cst=[0, 0, 0, -1])),
+        "encoded": (hgb(monotonic_cst=[0, 0, 0, -1]), hgb(monotonic_cst=[0, 0, 0, -1])),
+        "apart": (hgb(interaction_cst=[[0], [1]]), hgb(interaction_cst=[[0, 1, 2], [3]])),
+        "picked": (picking(["region"]), picking([0, 1, 2])),
+    }
+    models = {name: {"estimator": given, "encode": "onehot"} for name, (given, _) in pairs.items()}
+    results = evaluate([file], models, workers=1)
+    for name, (_, plain) in pairs.items():
+        assert_plain(results, name, plain, CODED)
+    [notice] = [n["message"] for n in results.datasets["d"].notices if n["code"] == "column_positions"]
+    assert "'encoded': monotonic_cst does not fit your columns" in notice
 
 
 @pytest.mark.parametrize(
