@@ -13,6 +13,7 @@ defaults:
 name: null
 datasets: null       # names, suites, files or entries; `dataset` replaces them
 models: null         # presets, or settings by name; `model` replaces them
+feature_sets: {}     # {name: {keep or drop: [columns]}}, crossed with the models
 registry: null       # your own datasets.yaml
 target: null
 group: null

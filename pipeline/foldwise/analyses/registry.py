@@ -9,6 +9,7 @@ from typing import Any
 
 from foldwise.analyses.analysis import Analysis, AnalysisInput, Findings
 from foldwise.analyses.costs import COSTS
+from foldwise.analyses.feature_sets import FEATURE_SETS
 from foldwise.analyses.learning_curves import LEARNING_CURVES
 from foldwise.analyses.noise import NOISE
 from foldwise.analyses.recommendation import RECOMMENDATION
@@ -23,6 +24,7 @@ from foldwise.results.stored import StoredResults
 
 _BUILT_IN: tuple[Analysis[Any], ...] = (
     RECOMMENDATION,
+    FEATURE_SETS,
     SUBGROUPS,
     TIME,
     SIZE,

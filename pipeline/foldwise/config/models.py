@@ -10,9 +10,11 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
+from foldwise.config.features import parse_features
 from foldwise.config.merge import without_keys
 from foldwise.config.presets import preset, preset_names
 from foldwise.errors import InputError, check_choice, short_repr, suggest
+from foldwise.models.features import ALL_FEATURES, Features
 from foldwise.models.model import CALIBRATIONS, ENCODINGS, IMPUTATIONS, SCALINGS, Decision
 from foldwise.results.options import MetricName
 from foldwise.validation import Integer, Spec, expects, validate
@@ -22,7 +24,7 @@ Axes = dict[str, list[Any]]  # the values of each key of a `grid` or of `tune`
 
 FINAL_STEP = "estimator"  # the name of the estimator in the pipeline that `steps` make
 _PREPROCESSING_CHOICES = {"impute": IMPUTATIONS, "encode": ENCODINGS, "scale": SCALINGS}
-_DISTRIBUTIONS = ("uniform", "loguniform", "randint")
+DISTRIBUTIONS = ("uniform", "loguniform", "randint")
 _DECISIONS = "min_cost, a threshold such as 0.3, {tune: cost}, {tune: f1} or {recall: 0.9}"
 
 
@@ -79,7 +81,7 @@ def _tuned_values(key: str, values: list[Any]) -> Any:
     only = values[0] if len(values) == 1 else None
     if hasattr(only, "rvs"):
         return only
-    if not (isinstance(only, Mapping) and len(only) == 1 and next(iter(only)) in _DISTRIBUTIONS):
+    if not (isinstance(only, Mapping) and len(only) == 1 and next(iter(only)) in DISTRIBUTIONS):
         return values
     [(kind, ends)] = only.items()
     number = Integral if kind == "randint" else Real
@@ -135,6 +137,7 @@ class ModelSpec(Spec):
     estimator: dict[Any, Any]  # `_target_` and its parameters, as is each step and the regressor
     regressor: Annotated[dict[Any, Any] | None, BeforeValidator(_parse_regressor)] = None
     steps: Annotated[dict[Any, Any], BeforeValidator(_parse_steps)] = Field(default_factory=dict)
+    features: Annotated[Features, PlainValidator(lambda given: parse_features(given))] = ALL_FEATURES
     impute: str | None = None  # these three are None when not given, and then depend on the estimator
     encode: str | None = None
     scale: str | None = None

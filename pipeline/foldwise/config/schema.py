@@ -26,6 +26,7 @@ from pydantic import (
 
 from foldwise import paths
 from foldwise.config.datasets import DatasetSpec, parse_datasets, with_absolute_paths
+from foldwise.config.features import FeatureSets, parse_feature_sets
 from foldwise.config.grids import ModelSet, parse_models
 from foldwise.config.merge import Layer, complete
 from foldwise.config.models import MODEL_KEYS
@@ -125,7 +126,7 @@ def parse_limits(given: Mapping[str, Any]) -> Limits:
 
 def _parse_models(given: Any, info: ValidationInfo) -> ModelSet:
     limits = info.data.get("limits", Limits())  # absent if they are faulty, which is then reported first
-    return parse_models(given, limits.fits)
+    return parse_models(given, limits.fits, info.data.get("feature_sets"))
 
 
 class StudyConfig(Spec):
@@ -175,6 +176,9 @@ class StudyConfig(Spec):
     cache: CacheSetting
     python_path: Annotated[list[_Path], expects("a list of folders")]
 
+    feature_sets: Annotated[
+        FeatureSets, PlainValidator(parse_feature_sets)
+    ]  # before the models that they cross
     models: Annotated[ModelSet, PlainValidator(_parse_models)] | None
 
     @model_validator(mode="after")

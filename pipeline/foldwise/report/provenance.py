@@ -121,6 +121,7 @@ def _models_table(view: View, models: list[ModelRecord]) -> Table:
         "Model": [view.model_cell(model.name) for model in models],
         "Estimator": [Cell(", ".join(names)) for names in classes],
         "Settings": [Cell(shareable(_settings(model))) for model in models],
+        "Features": [Cell(model.features) for model in models],
         **{
             step.capitalize(): [Cell(model.preparation.get(step, "")) for model in models]
             for step in ("impute", "encode", "scale")

@@ -115,6 +115,7 @@ def _settings_of(model: MergedModel) -> dict[str, Any]:
     tuned_for = "/".join(sorted(set(_tuning_metrics_of(model).values())))
     around = {"tune": record.tune, "tuning": record.tuning, "tuned_for": tuned_for, "decide": record.decide}
     around["calibrate"] = record.calibrate
+    around["features"] = record.features
     found = record.preparation | {key: value for key, value in around.items() if value}
     if record.estimator:
         found["estimator"] = record.estimator[min(record.estimator)].rpartition(".")[2]

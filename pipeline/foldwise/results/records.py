@@ -142,6 +142,7 @@ class ModelRecord:
     tuning: dict[str, Any] = field(default_factory=dict)  # draws, resampling
     decide: Any = None  # as in the config
     description: str = ""
+    features: str = ""  # "drop marker"; empty when it takes all inputs
     calibrate: str | None = None  # sigmoid or isotonic
 
 

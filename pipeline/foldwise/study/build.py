@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Sized
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from foldwise.config.datasets import DatasetSpec, parse_datasets
-from foldwise.config.grids import GridPoint, ModelSet, parse_models
+from foldwise.config.grids import MANY_MODELS, GridPoint, ModelSet, parse_models
 from foldwise.config.schema import StudyConfig
 from foldwise.data.catalog.registry import load_registry
 from foldwise.data.dataset import Dataset, Notice
@@ -18,16 +18,19 @@ from foldwise.metrics.catalog import DEFAULT_METRICS, METRICS
 from foldwise.metrics.costs import cost_matrix, shared_costs
 from foldwise.metrics.custom import load_extra_metric
 from foldwise.metrics.metric import Metric
+from foldwise.resampling.draw import outer_splits, resolve
 from foldwise.resampling.scheme import Scheme
 from foldwise.results.records import Settings
 from foldwise.study.adapt import without_costs
 from foldwise.study.datasets import LoadedDataset, load_datasets
 from foldwise.study.designs import apply_design, parse_design
 from foldwise.study.evaluations import Evaluation, check_fits, make_evaluation, variant_evaluations
+from foldwise.study.features import check_features
 from foldwise.study.instantiate import add_code_folders, locate
-from foldwise.study.models import ModelBuilder
+from foldwise.study.models import ModelBuilder, count_settings
 from foldwise.study.study import Study
 from foldwise.study.study_yaml import study_yaml
+from foldwise.study.unused_settings import check_settings
 from foldwise.variants import requested_variants
 
 DEFAULT_DATASETS = {"classification": ["default"], "regression": ["diabetes", "friedman1", "mackey_glass"]}
@@ -47,7 +50,7 @@ def build_study(config: StudyConfig) -> Study:
     specs = _default_datasets(config.models, builder) if config.datasets is None else config.datasets
     loaded, left_out = load_datasets(specs, config.entry_overrides, registry)
     datasets = [item.dataset for item in loaded]
-    models = config.models or _default_models(datasets, config.limits.fits)
+    models = config.models or _default_models(datasets, config)
 
     ranking = _ranking_metrics(config.metric, metrics, datasets)
     evaluations, without_models = _evaluations(config, loaded, models.points, builder, resampling, ranking)
@@ -86,9 +89,19 @@ def _evaluations(
     left_out = {}
     variants = requested_variants(config)
     all_costs = _cost_matrices(loaded, config.costs)
+    datasets = [item.dataset for item in loaded]
+    suited = {task: builder.suited(points, task) for task in ranking}
+    designs = {
+        item.dataset: apply_design(item.scheme or resampling, item.dataset, config.seed, config.limits)
+        for item in loaded
+        if suited[item.dataset.task]
+    }
+    fits = sum(_least_fits(*designs[given], suited[given.task], variants, config.seed) for given in designs)
+    check_fits(fits, config.limits)
+    unused = {task: check_settings(suited[task], task, ranking) for task in ranking}
     for item, costs in zip(loaded, all_costs, strict=True):
         dataset, metric = item.dataset, ranking[item.dataset.task]
-        models = [model for point in points if (model := builder.for_task(point, dataset.task))]
+        models = [model for point in suited[dataset.task] if (model := builder.for_task(point, dataset.task))]
         if not models:
             left_out[dataset.name] = f"it is for {dataset.task}, and none of the models is"
             continue
@@ -99,7 +112,8 @@ def _evaluations(
         notices: list[Notice] = []
         if costs is None and any(other is not None for other in all_costs):
             models, notices = without_costs(models)
-        dataset, scheme = apply_design(item.scheme or resampling, dataset, config.seed, config.limits)
+        notices += unused[dataset.task] + check_features(models, dataset, datasets)
+        dataset, scheme = designs[dataset]
         if item.scheme and resampling.is_asked_for and not resampling.is_same_as(item.scheme):
             notices.append(_override_notice("resampling"))
         if config.costs and item.costs and config.costs != item.costs:
@@ -119,6 +133,17 @@ def _evaluations(
     return evaluations, left_out
 
 
+def _least_fits(
+    dataset: Dataset, requested: Scheme, points: Sequence[GridPoint], variants: Sized, seed: int
+) -> int:
+    """Count a data set's fits from the settings, so that too many are refused before any model is built."""
+    scheme, _ = resolve(requested, dataset)
+    splits, settings = scheme.planned_splits, count_settings(points)
+    if splits == 1 and settings > MANY_MODELS:  # the data may decide, as with leave-one-out
+        splits = len(outer_splits(scheme, dataset, seed))
+    return splits * settings * (1 if dataset.noisy_copy_of else 1 + len(variants))
+
+
 def _override_notice(key: str) -> Notice:
     message = f"Its entry has its own `{key}`, so the study's `{key}` is not used here."
     return Notice("note", "entry_setting", message)
@@ -136,17 +161,16 @@ def _default_datasets(models: ModelSet | None, builder: ModelBuilder) -> Sequenc
     """Return the default data sets for classification, and for regression if a model does only that."""
     if models is None:
         return parse_datasets(DEFAULT_DATASETS["classification"])
-    tasks = {
-        "classification" if builder.for_task(p, "classification") else "regression" for p in models.points
-    }
+    classifiers = len(builder.suited(models.points, "classification"))
+    tasks = ["classification"] * (classifiers > 0) + ["regression"] * (classifiers < len(models.points))
     return parse_datasets([name for task in sorted(tasks) for name in DEFAULT_DATASETS[task]])
 
 
-def _default_models(datasets: Sequence[Dataset], max_points: int) -> ModelSet:
+def _default_models(datasets: Sequence[Dataset], config: StudyConfig) -> ModelSet:
     linear = dict.fromkeys(LINEAR_MODELS[dataset.task] for dataset in datasets)
     is_small = max(dataset.rows for dataset in datasets) <= MAX_ROWS_FOR_KERNELS
     names = ["dummy", *linear, "knn", "tree", "svm_rbf" if is_small else "boosting", "forest"]
-    return parse_models(names, max_points)
+    return parse_models(names, config.limits.fits, config.feature_sets)
 
 
 def _known_metrics(config: StudyConfig, extra_metrics: Sequence[Metric]) -> dict[str, Metric]:

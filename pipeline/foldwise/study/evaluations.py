@@ -26,6 +26,7 @@ from foldwise.resampling.schemes.bootstrap import uses_training_error
 from foldwise.resampling.split import Split, splits_fingerprint
 from foldwise.results.records import DatasetRecord
 from foldwise.study.adapt import adapt_model
+from foldwise.study.features import given_noise
 from foldwise.variants.noise_attributes import NoiseAttributes
 from foldwise.variants.variant import TrainingVariant, Variant
 
@@ -61,6 +62,8 @@ def make_evaluation(
     scheme, description = resolve(resampling, dataset)
     check_fits(scheme.planned_splits * len(models), limits)
     splits = tuple(outer_splits(scheme, dataset, seed))
+    noise = dataset.about.get("noise_attributes", 0) if dataset.noisy_copy_of else 0
+    models = [given_noise(model, dataset, noise) for model in models]
     adapted = [adapt_model(model, dataset, metric, costs is not None, scheme.traits) for model in models]
     notices = [*dataset.notices, *check_dataset(dataset), *split_notices(dataset, scheme, splits)]
     notices += [notice for _, found in adapted for notice in found]
@@ -131,10 +134,12 @@ def variant_evaluations(
             **({} if dataset is base.dataset else _input_facts(dataset)),
         )
         change = variant if isinstance(variant, TrainingVariant) else None
+        added = len(dataset.columns) - len(base.dataset.columns)
+        models = tuple(given_noise(model, dataset, added) for model in base.models)
         splits = tuple(
             split for split in base.splits if variant.keeps_predictions or split.role != "variance"
         )
-        yield replace(base, record=changed, dataset=dataset, splits=splits, change=change)
+        yield replace(base, record=changed, dataset=dataset, splits=splits, models=models, change=change)
 
 
 def check_fits(fits: int, limits: Limits) -> None:

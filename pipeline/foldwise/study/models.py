@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -38,6 +38,18 @@ class ModelBuilder:
             built[task] = self._build(point, task)
         return built[task]
 
+    def suited(self, points: Sequence[GridPoint], task: str) -> list[GridPoint]:
+        """Return the points that are for `task`, building one of those that differ only in plain values."""
+        suits: dict[str, bool] = {}
+        kinds = [
+            repr([point.base, *(v for k, v in point.values.items() if _may_change_task(k, v))])
+            for point in points
+        ]
+        for kind, point in zip(kinds, points, strict=True):
+            if kind not in suits:
+                suits[kind] = self._untuned(point.name, point.spec, task) is not None
+        return [point for kind, point in zip(kinds, points, strict=True) if suits[kind]]
+
     def record(self, point: GridPoint) -> ModelRecord:
         """Return what the results say about a model that has been built."""
         models = {task: model for task, model in self._built[point.name].items() if model}
@@ -58,6 +70,7 @@ class ModelBuilder:
             params=_recorded_parameters(written),
             point=describe(point.values),
             preparation={key: preparation[key] for key in ("impute", "encode", "scale")},
+            features=str(point.spec.features),
             tune=tune if isinstance(tune, dict) else {"grids": tune},
             tuning=written.get("tuning") or {},
             decide=written.get("decide"),
@@ -100,6 +113,29 @@ class ModelBuilder:
         return Model(name, estimator, _preparation(spec, estimator), calibration=calibration)
 
 
+def _may_change_task(key: str, value: Any) -> bool:
+    return key.endswith(("_target_", "estimator", "regressor")) or not isinstance(
+        value, str | int | float | None
+    )
+
+
+def count_settings(points: Sequence[GridPoint]) -> int:
+    """Return how many settings the models try on each split, without making them."""
+    kinds = [
+        repr([p.base, *(item for item in p.values.items() if item[0].startswith("tun"))]) for p in points
+    ]
+    counts = {kind: _count_candidates(p.spec) for kind, p in dict(zip(kinds, points, strict=True)).items()}
+    return sum(counts[kind] for kind in kinds)
+
+
+def _count_candidates(spec: ModelSpec) -> int:
+    draws = spec.tuning.draws
+    if not spec.tunes_listed_values:
+        return draws or 1
+    listed = max(1, count_combinations(spec.tune))
+    return min(draws or listed, listed)
+
+
 def _content(model: Model) -> Any:
     """Return all that can change the model's predictions. Stored results hold its digest, so it is frozen."""
     candidates = [(_content(candidate), candidate.setting) for candidate in model.candidates]
@@ -123,7 +159,7 @@ def _preparation(spec: ModelSpec, estimator: Any) -> Preparation:
     impute = spec.impute or "auto"
     if impute == "auto":
         impute = "none" if encode == "none" or handles_missing(estimator) else "median"
-    return Preparation(impute, encode, spec.scale or "none")
+    return Preparation(impute, encode, spec.scale or "none", features=spec.features)
 
 
 def _search_space(spec: ModelSpec, seed: int, max_points: int, where: str) -> list[dict[str, Any]]:
