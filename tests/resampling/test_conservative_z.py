@@ -50,7 +50,8 @@ def test_the_interval_follows_the_formula(results):
     estimate, se = by_hand(results, [RIDGES["weak"]], mae)
     for found, alpha in ((results, 0.05), (foldwise.load(results.folder, alpha=0.2), 0.2)):
         score = found.lookup.score("data", "weak", "mae")
-        assert (score.low, score.high) == pytest.approx(stats.norm.interval(1 - alpha, estimate, se))
+        low, high = stats.t.interval(1 - alpha, 2, estimate, se)
+        assert (score.low, score.high) == pytest.approx((max(0, low), high))
 
 
 @pytest.mark.parametrize(("name", "metric"), [("mae", mae), ("typical_error", typical_error)])
@@ -59,7 +60,7 @@ def test_the_paired_test_follows_the_formula(results, name, metric):
     [pair] = results.compare(metric=name).per_dataset["data"]
     assert pair["test"] == "conservative_z"
     assert (abs(pair["diff"]), pair["se"]) == pytest.approx((abs(diff), se))
-    assert pair["p"] == pytest.approx(2 * stats.norm.sf(abs(diff) / se))
+    assert pair["p"] == pytest.approx(2 * stats.t.sf(abs(diff) / se, 2))
 
 
 def test_the_fits_in_the_halves_serve_only_the_variance(results):
@@ -87,9 +88,9 @@ def test_halves_are_disjoint_and_stratified_and_test_as_many_rows(dataset):
         assert list(np.bincount(dataset.y[first])) == list(np.bincount(dataset.y[second]))
 
 
-def test_groups_give_a_t_interval_and_tuning_stays_within_each_half():
-    models = {"ridge": {"tune": {"alpha": [0.1, 10]}, "tuning": {"resampling": 2}}, "dummy": {}}
-    results = evaluate((X, y, np.arange(60) % 8), models, SMALL | {"repeats": 2}, workers=1)
+def test_few_groups_limit_the_degrees_of_freedom_and_every_fit_is_tuned():
+    models = {"ridge": {"tune": {"alpha": [0.1, 10]}, "tuning": {"resampling": "holdout"}}, "dummy": {}}
+    results = evaluate((X, y, np.arange(60) % 8), models, SMALL | {"repeats": 2, "halvings": 8}, workers=1)
     assert all(results.fits.query("model == 'ridge'").chosen)
     [pair] = results.compare().per_dataset["data"]
     assert pair["p"] == pytest.approx(2 * stats.t.sf(abs(pair["diff"]) / pair["se"], 7))

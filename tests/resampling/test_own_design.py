@@ -309,3 +309,31 @@ def test_folds_for_the_study_get_a_note_where_an_entry_overrides_them():
     for resampling, noted in ((None, False), ({"folds": 3}, True), (cv.KFold(3), True)):
         study = build_study(study_config({"datasets": datasets, "models": PLAIN, "resampling": resampling}))
         assert ("entry_setting" in codes(study.evaluations[0])) == noted
+
+
+# The command line
+
+
+@pytest.mark.parametrize(
+    ("setting", "shown"),
+    [
+        ("resampling=4", "4-fold"),
+        ("resampling=null", "10 x 10-fold"),
+        ("role_column=part", "10 validation rows"),
+    ],
+)
+def test_the_command_takes_a_number_null_and_a_role_column(setting, shown, tmp_path, capsys):
+    FRAME.assign(part=PARTS).to_csv(tmp_path / "d.csv", index=False)
+    assert (
+        call("plan", tmp_path / "d.csv", "target=y", "model=dummy", setting, "engine=null", "noise=null") == 0
+    )
+    assert shown in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "warned"),
+    [("part", ["T", "F"], True), ("train", [1, 0], True), ("fold", [1, 0], False)],
+)
+def test_a_flag_as_the_fold_column_points_to_role_column(name, values, warned):
+    notices = planned(None, FRAME.assign(**{name: values * 20}), fold_column=name).record.notices
+    assert any(n["level"] == "warning" and "role_column" in n["message"] for n in notices) == warned

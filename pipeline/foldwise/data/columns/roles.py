@@ -32,7 +32,8 @@ def with_roles(dataset: Dataset, table: RawTable, name: str, options: ReadOption
     words = [level.lower() for level in labels.levels]
     meanings, notices = _ROLES, []
     if words and all(word in _FLAGS for word in words):
-        marked, others = ("test", "train") if _marks_test_rows(name) else ("train", "test")
+        marks_test = _roles_in(name) in ({"test"}, {"valid"})
+        marked, others = ("test", "train") if marks_test else ("train", "test")
         meanings = {word: marked if flag else others for word, flag in _FLAGS.items()}
         message = f"{name!r} is read as a flag: true marks the {marked} rows, and false the {others} rows."
         notices.append(Notice("note", "role_flag", message))
@@ -60,7 +61,14 @@ def with_roles(dataset: Dataset, table: RawTable, name: str, options: ReadOption
     )
 
 
-def _marks_test_rows(name: str) -> bool:
-    """Return whether a flag's name, such as is_test, says that true means test."""
+def looks_like_roles(name: str, words: list[str]) -> bool:
+    """Return whether a column with these lower-case values seems to hold roles, and not fold numbers."""
+    if all(word in _FLAGS for word in words):
+        return words[0].isalpha() or bool(_roles_in(name))  # 0 and 1 may well be two folds
+    return any(_ROLES.get(word) == "test" for word in words)
+
+
+def _roles_in(name: str) -> set[str]:
+    """Return the roles that a column's name mentions, as is_test does."""
     words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)}
-    return {_ROLES[word] for word in words & _ROLES.keys()} in ({"test"}, {"valid"})
+    return {_ROLES[word] for word in words & _ROLES.keys()}

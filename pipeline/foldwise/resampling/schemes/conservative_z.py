@@ -38,7 +38,10 @@ class ConservativeZTest(SplitTest):
     def from_variance_splits(
         self, scores: np.ndarray, repeat: np.ndarray, groups: int | None
     ) -> tuple[np.ndarray, float]:
-        """The published test is normal. Few groups tell little of a variance, so with groups it is t."""
+        """The variance rests on few halvings, and perhaps on fewer groups, so the statistic is taken as t.
+
+        The published test takes it as normal, and then exceeds alpha on data without signal.
+        """
         starts, defined = np.flatnonzero(np.diff(repeat, prepend=-1)), ~np.isnan(scores)
         with np.errstate(divide="ignore", invalid="ignore"):
             sums = np.add.reduceat(np.where(defined, scores, 0.0), starts, axis=-1)
@@ -46,7 +49,8 @@ class ConservativeZTest(SplitTest):
             gaps = means[..., 0::2] - means[..., 1::2]
             gaps = np.where(np.abs(gaps) <= ROUNDING * np.abs(means[..., 0::2]), 0.0, gaps)
             variance = np.nansum(gaps**2, axis=-1) / (2 * (~np.isnan(gaps)).sum(axis=-1))
-        return np.sqrt(variance), np.inf if groups is None else groups - 1.0
+        halvings = gaps.shape[-1]
+        return np.sqrt(variance), float(halvings if groups is None else min(halvings, groups - 1))
 
 
 CONSERVATIVE_Z = ConservativeZTest(
