@@ -16,6 +16,7 @@ from foldwise.data import cells
 from foldwise.data.columns.dates import read_dates
 from foldwise.data.columns.labels import Labels, na_values_among_numbers, read_labels
 from foldwise.data.columns.numbers import read_numbers, unparsed_error
+from foldwise.data.columns.roles import looks_like_roles
 from foldwise.data.dataset import Notice, RowData
 from foldwise.data.entry import WEIGHT_FIELDS, Entry, ReadOptions
 from foldwise.data.table import RawTable, format_names
@@ -124,12 +125,12 @@ def read_folds(table: RawTable, name: str, options: ReadOptions) -> tuple[GivenS
     splits = tuple(
         (np.flatnonzero(labels.codes != code), np.flatnonzero(labels.codes == code)) for code in tested
     )
-    if len(tested) == 1 or not {"test", "true", "yes"} & set(words):
+    if len(tested) == 1 or not looks_like_roles(name, words):
         return splits, []
     message = (
         f"The fold column {name!r} gives {len(tested)} splits: each of "
         f"{format_names(labels.levels[code] for code in tested)} is tested in turn, by models trained on all "
-        "the other rows. For one split, write only train and test in it."
+        "the other rows. If it says which rows to train on, name it as role_column instead."
     )
     return splits, [Notice("warning", "fold_column", message)]
 
