@@ -5,10 +5,13 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 from foldwise import InputError
@@ -69,12 +72,14 @@ def test_probabilities_equal_scikit_learns_with_weights_groups_and_many_classes(
 
 @pytest.mark.parametrize("decide", [0.3, {"tune": "f1"}, "min_cost"])
 def test_decisions_act_on_calibrated_probabilities_and_a_saved_model_repeats_both(decide):
-    model = {"estimator": SVC(), "calibrate": "sigmoid", "decide": decide, "tuning": TUNING}
+    by_name = make_pipeline(StandardScaler(), FunctionTransformer(lambda frame: frame[["x0"]]), SVC())
+    model = {"estimator": by_name, "calibrate": "sigmoid", "decide": decide, "tuning": TUNING}
     costs = {1: {0: 4}, 0: {1: 1}}
     plan = Plan(study(datasets=[entry("d", 2) | {"positive": 1}], models={"m": model}, costs=costs))
     [evaluation] = plan.study.evaluations
     fit = Fit(evaluation, evaluation.models[0], evaluation.splits[0], (SaveModel(Sources({})),))
-    run_rounds(plan, [[fit]])
+    with sklearn.config_context(transform_output="pandas"):  # the saved model must keep this too
+        run_rounds(plan, [[fit]])
     result = plan.results[fit]
     assert result.test.score_kind == "proba" and 0 < result.chosen["threshold"] < 1
     assert (result.test.y_pred == (result.test.y_score[:, 1] >= result.chosen["threshold"])).all()

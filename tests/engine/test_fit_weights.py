@@ -12,8 +12,8 @@ from sklearn import ensemble
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.feature_selection import RFE
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
-from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.metrics import log_loss, precision_recall_curve
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -23,6 +23,7 @@ from sklearn.svm import SVC
 
 from foldwise.data.build import from_arrays
 from foldwise.models.row_arguments import fit_with, obstacle
+from foldwise.report.methods import describe_methods
 from foldwise.resampling.draw import inner_splits
 from foldwise.resampling.schemes import parse_resampling
 from support import evaluate, study
@@ -112,8 +113,12 @@ def test_shortcuts_and_tuning_give_scikit_learns_weighted_results():
     neighbors = {f"knn{k}": KNeighborsClassifier(k) for k in (3, 5)}
     plain = forests | machines | neighbors
     tuned = {"estimator": LOGISTIC, "tune": {"C": penalties}, "tuning": tuning}
-    results = evaluate([ENTRY], plain | {"tuned": tuned}, TWO_FOLDS)
+    decided = {"estimator": LOGISTIC, "decide": {"tune": "f1"}, "tuning": {"resampling": TWO_FOLDS}}
+    results = evaluate([ENTRY], plain | {"tuned": tuned, "decided": decided}, TWO_FOLDS)
     assert set(results.fits.query("not alone").model) == {*forests, *neighbors}
+    assert (
+        "with the rows' weights, except for those that take none" in describe_methods([], results).paragraph
+    )
     folds = parse_resampling(TWO_FOLDS, "")
     for fold, (train, test) in enumerate(results.splits("d")):
         x, y, w = X[train], Y[train], W[train]
@@ -122,6 +127,14 @@ def test_shortcuts_and_tuning_give_scikit_learns_weighted_results():
         def loss(C, x=x, y=y, w=w, inner=inner):
             fits = [(LogisticRegression(C=C).fit(x[s.train], y[s.train], w[s.train]), s.test) for s in inner]
             return sum(log_loss(y[rows], m.predict_proba(x[rows]), sample_weight=w[rows]) for m, rows in fits)
+
+        pairs = [(one.train, one.test) for one in inner]
+        held_out = cross_val_predict(
+            LOGISTIC, x, y, cv=pairs, method="predict_proba", params={"sample_weight": w}
+        )
+        precision, recall, cuts = precision_recall_curve(y, held_out[:, 1], sample_weight=w)
+        threshold = results.fits.query("model == 'decided'").chosen.iloc[fold]["threshold"]
+        assert cuts[cuts >= threshold - 1e-9][0] == cuts[np.argmax(precision * recall / (precision + recall))]
 
         best = min(penalties, key=loss)
         assert results.fits.query("model == 'tuned'").chosen.iloc[fold] == {"C": best}
