@@ -78,6 +78,12 @@ def _resampling(results: StoredResults, works: _Bibliography) -> list[str]:
 
 def _fitting(results: StoredResults) -> list[str]:
     sentences = ["Any imputation, encoding and scaling was fitted on training rows only"]
+    records = [record for record in results.datasets.values() if not record.change]
+    if weighted := [r.name for r in records if results.design(r.name).row_data.fit_weight is not None]:
+        where = "" if len(weighted) == len(records) else f" on {join_names(weighted, MAX_DATASETS_NAMED)}"
+        codes = {notice["code"] for record in records for notice in record.notices}
+        exception = ", except for those that take none" if "unweighted_fit" in codes else ""
+        sentences.append(f"The estimators{where} were fitted with the rows' weights{exception}")
     if tuned := [model.name for model in results.models.values() if model.tune]:
         sentences.append(
             f"The hyperparameters of {join_names(tuned)} were chosen by resampling inside each training set"
