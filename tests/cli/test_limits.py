@@ -70,3 +70,11 @@ def test_aliases_that_multiply(capsys):
 
 def test_a_million_rows_for_timing_are_within_the_limit():
     assert study(dataset="digits", model="lda", scaling=[10**6]).evaluations[1].record.train_rows == 10**6
+
+
+@pytest.mark.parametrize(
+    "given", [{"scaling": range(10**9)}, {"models": {"knn": {"grid": {"n_neighbors": range(1, 10**30)}}}}]
+)
+def test_a_range_from_python(given):
+    with pytest.raises(foldwise.InputError, match="more than 2,000,000 values"):
+        study_config(given)

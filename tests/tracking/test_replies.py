@@ -128,3 +128,11 @@ def test_mlflows_variable_names_the_experiment_unless_the_study_does(monkeypatch
     assert (
         resolve_uri(None).command("ui", experiment="foldwise") == "foldwise ui tracking.experiment=foldwise"
     )
+
+
+def test_a_wait_during_an_upload_does_not_shorten_the_time_for_it():
+    asked = []
+    store = Store(resolve_uri("http://127.0.0.1:9"), None, asked.append)
+    with store.uploading():
+        store.heartbeat()
+    assert asked == [3600, 3600, 0]

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from foldwise.config.merge import TEXT_KEYS, Layer, expand_short_forms, merge, without_replaced
+from foldwise.config.merge import TEXT_KEYS, Layer, as_list, expand_short_forms, merge, without_replaced
 from foldwise.config.presets import defaults
 from foldwise.errors import InputError
 from foldwise.limits import CHARACTERS_PER_VALUE, Limits
@@ -136,7 +136,7 @@ def _as_literal(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _as_literal(item) for key, item in value.items() if isinstance(key, str | int | float)}
     if isinstance(value, list | tuple | range):
-        return [_as_literal(item) for item in value]
+        return [_as_literal(item) for item in as_list(value)]
     if isinstance(value, str | Path):
         return escaped(str(value))
     return value if isinstance(value, int | float | None) else _MISSING

@@ -280,7 +280,7 @@ def main() -> NoReturn:
     from foldwise.tracking.throttling import respecting_retry_after
 
     store = Store(uri, experiment, channel.heartbeat)
-    with respecting_retry_after(channel.heartbeat):
+    with respecting_retry_after(store.heartbeat):
         _attempt(store.check, store, channel)
         gc.freeze()
         gc.set_threshold(50_000)

@@ -75,16 +75,15 @@ class StoreError(Exception):
 class Store:
     """One experiment in one tracking store, opened on first use.
 
-    `heartbeat` is called every second while another process holds the lock, and with a number of seconds
-    before a wait that may take so long.
+    `keep_waiting` is told, during a long wait, how many seconds more than usual the work may take.
     """
 
     def __init__(
-        self, uri: TrackingUri, experiment: str | None, heartbeat: Callable[..., None] = lambda *_: None
+        self, uri: TrackingUri, experiment: str | None, keep_waiting: Callable[[float], None] = lambda _: None
     ) -> None:
         self.uri = uri
         self.experiment = experiment
-        self._heartbeat = heartbeat
+        self._keep_waiting, self._extra_seconds = keep_waiting, 0
         self._lock = FileLock(_lock_file(uri))
         self._users_timeout = os.environ.get(_TIMEOUT_VARIABLE)
         # Processes that share a lock share this id. So the one that holds the lock knows that an open run
@@ -122,11 +121,15 @@ class Store:
                 break
             if time.monotonic() > deadline:
                 raise StoreError(f"another process has held {self._lock.lock_file} for too long")
-            self._heartbeat()
+            self.heartbeat()
         try:
             yield
         finally:
             self._lock.release()
+
+    def heartbeat(self) -> None:
+        """Show that the work goes on."""
+        self._keep_waiting(self._extra_seconds)
 
     def check(self) -> None:
         """Raise if the store cannot be used. If no experiment is named, nothing is added to the store."""
@@ -147,12 +150,14 @@ class Store:
     @contextlib.contextmanager
     def uploading(self) -> Iterator[None]:
         """Allow the enclosed calls the time that large files take."""
-        self._heartbeat(MAX_UPLOAD_SECONDS)
+        self._extra_seconds = MAX_UPLOAD_SECONDS
+        self.heartbeat()
         try:
             with self._waiting(UPLOAD_TIMEOUT):
                 yield
         finally:
-            self._heartbeat()
+            self._extra_seconds = 0
+            self.heartbeat()
 
     @contextlib.contextmanager
     def _waiting(self, seconds: int) -> Iterator[None]:
