@@ -203,6 +203,7 @@ def _params(dataset: DatasetRecord, model: ModelRecord, seed: int) -> dict[str, 
         "tuning": model.tuning or None,
         "decide": model.decide,
         "calibrate": model.calibrate,
+        "features": model.features or None,
         "positive": dataset.positive,
         "costs": dataset.costs,
     }
