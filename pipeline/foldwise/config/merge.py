@@ -7,6 +7,7 @@ from typing import Any
 
 from foldwise.config.presets import defaults, preset, preset_names
 from foldwise.errors import InputError, check_choice, check_keys, short_repr
+from foldwise.limits import Limits
 from foldwise.resampling.forms import long_form
 
 Layer = Mapping[str, Any]  # some top-level keys: a study file, the command line, or evaluate's arguments
@@ -142,6 +143,8 @@ def as_list(value: Any) -> list[Any]:
     """Return a sequence or a 1-D array as a list, None as an empty list, and anything else as one item."""
     if value is None:
         return []
+    if isinstance(value, range) and value[Limits.fits :]:  # `len` overflows on the longest
+        raise InputError(f"{value} has more than {Limits.fits:,} values. Give fewer, or a larger step.")
     if getattr(value, "ndim", None) == 1:
         return list(value.tolist())
     return list(value) if isinstance(value, list | tuple | range) else [value]

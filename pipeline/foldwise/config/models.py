@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
 from foldwise.config.features import parse_features
-from foldwise.config.merge import without_keys
+from foldwise.config.merge import as_list, without_keys
 from foldwise.config.presets import preset, preset_names
 from foldwise.errors import InputError, check_choice, short_repr, suggest
 from foldwise.models.features import ALL_FEATURES, Features
@@ -285,7 +285,7 @@ def _axis(values: Any, where: str) -> list[Any]:
     if isinstance(values, str) and "," in values:
         example = "1, 2, 4" if "(" in values else values
         raise InputError(f"{where} is the text {values!r}. List the values in brackets: [{example}].")
-    listed = list(values) if isinstance(values, list | tuple | range) else [values]
+    listed = as_list(values) if isinstance(values, list | tuple | range) else [values]
     if not listed:
         raise InputError(f"{where} has no values. List some, or leave it out.")
     return listed

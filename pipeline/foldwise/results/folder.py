@@ -19,7 +19,7 @@ from foldwise.data.source_rows import SourceRows
 from foldwise.errors import InputError
 from foldwise.metrics.catalog import METRICS
 from foldwise.metrics.metric import Metric
-from foldwise.outfolder import holds_only_a_claim
+from foldwise.outfolder import LOCK, holds_only_a_claim
 from foldwise.predictions import FIT_MEASURES
 from foldwise.resampling.schemes import SCHEMES
 from foldwise.results import parquet, tables
@@ -198,7 +198,8 @@ class Folder:
                 "Put the file itself in its place."
             )
         if not path.is_file():
-            raise InputError(f"The results in {self.path} are incomplete: {name} is missing. {_REMEDY}")
+            wait = " If a study is still writing there, wait for it." if (self.path / LOCK).exists() else ""
+            raise InputError(f"The results in {self.path} are incomplete: {name} is missing.{wait} {_REMEDY}")
         return path
 
     def _check(self, name: str, digest: str) -> None:
