@@ -25,10 +25,10 @@ INPUTS = 4
 
 
 class World:
-    """Two equally common classes, and the splits that foldwise draws for them."""
+    """Two classes, by default equally common, and the splits that foldwise draws for them."""
 
-    def __init__(self, rows: int, resampling: str | dict, groups: int = 0) -> None:
-        self.y = np.arange(rows) % 2
+    def __init__(self, rows: int, resampling: str | dict, groups: int = 0, one_in: int = 2) -> None:
+        self.y = (np.arange(rows) % one_in == 1).astype(int)
         self.group = np.arange(rows) * groups // rows if groups else None
         data = Dataset(
             "simulated", "classification", np.zeros((rows, 1)), RowData(self.y, self.group), (Column("x"),),

@@ -103,7 +103,8 @@ def test_a_missing_cell_takes_the_worst_rank_and_the_verdict_says_so():
     assert comparison["tukey"]["F"] == compare_scores(np.delete(scores, 4, axis=0))["tukey"]["F"]
     assert comparison["failed"] == [{"dataset": "d4", "model": "m0"}]
     for words in ("worst rank", "largest loss", "only the 14 complete data sets"):
-        assert words in comparison["verdict"]
+        assert words in comparison["notes"][0]
+    assert "m0 has a failed or undefined score on 1 of them" in comparison["verdict"]
 
 
 def test_a_model_that_always_fails_comes_last_and_leaves_no_tukey_test():
@@ -124,7 +125,7 @@ def test_a_data_set_without_any_score_is_left_out():
 
 def test_five_data_sets_are_too_few():
     comparison = compare_scores(ladder(5, 3))
-    assert "too few data sets to find any difference (3 models need 7" in comparison["verdict"]
+    assert "too few data sets to find any difference pair by pair (3 models need 7" in comparison["verdict"]
     assert not comparison["can_reject"]
     assert comparison["not_separated_from_best"] == ["m0", "m1", "m2"]
     assert comparison["friedman"]["F"] is None
@@ -138,8 +139,9 @@ def test_identical_models_have_p_one_and_are_not_called_equal():
         pair["p_wilcoxon_holm"] == pair["p_nemenyi"] == pair["p_tukey"] == comparison["friedman"]["p_F"] == 1
     )
     assert comparison["verdict"] == (
-        "Over 10 data sets, m0 and m1 tie for the best mean rank by score (1.50); m0 cannot be told apart "
-        "from m1 (Wilcoxon signed-rank test, alpha 0.05)."
+        "Over 10 data sets, m0 and m1 tie for the best mean rank by score (1.50); no model is ruled out as "
+        "the best. Pair by pair, m0 is not significantly different from any other model "
+        "(Wilcoxon signed-rank test, alpha 0.05)."
     )
 
 

@@ -336,7 +336,7 @@ def test_a_model_that_a_merged_folder_lacks_is_said_not_to_have_run(tmp_path):
     )
     make_results(tmp_path / "b", {"data": DATA}, {"bayes": GaussianNB()}, "kfold")
     comparison, _ = compare(merge_results([tmp_path / "a", tmp_path / "b"]))
-    assert comparison["notes"] == [
+    assert comparison["notes"][:-1] == [
         "bayes has not been run on every data set, and a missing run counts as a failure. "
         "For a fair comparison, run all models on half."
     ]

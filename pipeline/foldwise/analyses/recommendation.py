@@ -1,4 +1,4 @@
-"""Which model to pick: the fastest and the smallest of those that are equivalent to the best.
+"""The recommendation: the model to use and, beside it, the models that are equivalent to the best.
 
 "Equivalent" is Lim, Loh and Shih's word for a model that no test finds significantly worse than the best.
 """
@@ -11,12 +11,14 @@ from typing import Any, TypedDict
 import numpy as np
 
 from foldwise.analyses.analysis import Analysis, AnalysisInput, Findings, argmin_model
+from foldwise.analyses.answer import describe_choice
+from foldwise.analyses.choice import choose
 from foldwise.analyses.sizes import size_entry
 from foldwise.analyses.times import TIME, TimeEntry, time_entry
 from foldwise.comparison.across_datasets import tukey_among
-from foldwise.comparison.schema import Comparison
-from foldwise.document.blocks import Block, Cell, Figure, fold_if_long, table_from_columns
-from foldwise.document.view import View, deciding_dataset
+from foldwise.comparison.schema import Comparison, deciding_dataset
+from foldwise.document.blocks import Block, Cell, Figure, Paragraph, fold_if_long, table_from_columns
+from foldwise.document.view import View
 from foldwise.formatting import NO_VALUE, format_bytes, format_seconds, is_finite, join_names
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import labelled_point, xy_chart
@@ -43,6 +45,9 @@ class RecommendationEntry(TypedDict):
 
     task: str
     metric: str
+    use: str | None  # None if no model is ahead of the baseline, or none of those is within the budget
+    answer: str  # the sentences that say so
+    equivalents_sentence: str  # on the keys from `by_mean` onwards
     score: str  # what Criteria.score is: "value" on one data set, else "mean" or "mean_rank"
     higher_is_better: bool  # of Criteria.score
     best: str
@@ -63,13 +68,14 @@ class RecommendationEntry(TypedDict):
 
 
 def _compute(study: AnalysisInput) -> Findings[RecommendationEntry]:
-    entries, sentences = [], []
+    entries = []
     for comparison in study.comparisons:
         task, best = comparison["task"], comparison["best"]
         if task in study.datasets_by_task() and best is not None and len(comparison["models"]) > 1:
-            entries.append(entry := _entry(study, comparison, str(task), best))
-            sentences.append(_sentence(study, comparison, entry))
-    return {"sentences": sentences, "notes": [_NOTE], "entries": entries}
+            entry = _entry(study, comparison, str(task), best)
+            entry["equivalents_sentence"] = _sentence(study, comparison, entry)
+            entries.append(entry)
+    return {"sentences": [entry["answer"] for entry in entries], "notes": [_NOTE], "entries": entries}
 
 
 def _entry(study: AnalysisInput, comparison: Comparison, task: str, best: str) -> RecommendationEntry:
@@ -95,13 +101,18 @@ def _entry(study: AnalysisInput, comparison: Comparison, task: str, best: str) -
 
     budget = study.results.settings.time_budget
     over_budget, untimed = _over_budget(times, budget), _untimed(times)
-    allowed = [model for model in complete if budget is None or model not in {*over_budget, *untimed}]
+    affordable = set(criteria) if budget is None else set(criteria) - {*over_budget, *untimed}
+    allowed = [model for model in complete if model in affordable]
     recommended = [model for model in equivalent if model in allowed]
     choices = [model for model in recommended if not study.is_baseline(model)]
     pareto, pareto_criteria = _pareto({model: criteria[model] for model in complete}, higher_is_better)
+    use, answer = _use(study, comparison, affordable, criteria)
     return {
         "task": task,
         "metric": comparison["metric"],
+        "use": use,
+        "answer": answer,
+        "equivalents_sentence": "",
         "score": score_kind,
         "higher_is_better": higher_is_better,
         "best": best,
@@ -120,6 +131,22 @@ def _entry(study: AnalysisInput, comparison: Comparison, task: str, best: str) -
         "pareto_criteria": pareto_criteria,
         "models": criteria,
     }
+
+
+def _use(
+    study: AnalysisInput, comparison: Comparison, affordable: set[str], criteria: Mapping[str, Criteria]
+) -> tuple[str | None, str]:
+    """Return the model to use, and the answer in words."""
+    baselines = list(filter(study.is_baseline, comparison["models"]))
+    seconds = {model: own["fit_seconds"] for model, own in criteria.items()}
+    choice, interval_of = choose(study, comparison, baselines, affordable, seconds), ""
+    if "mean_ranks" not in comparison:
+        one_fit = len(study.results.design(deciding_dataset(comparison)).outer) == 1
+        interval_of = "this one fitted model" if one_fit else "its average over training sets of this size"
+    percent = study.in_percent(comparison["metric"])
+    return choice.use, describe_choice(
+        comparison, choice, baselines, percent=percent, interval_of=interval_of
+    )
 
 
 def _complete_models(comparison: Comparison) -> list[str]:
@@ -199,7 +226,7 @@ def pareto_set(costs: Mapping[str, Sequence[float]]) -> list[str]:
     ]
 
 
-# The sentence
+# The sentence on the equivalents
 
 
 def _sentence(study: AnalysisInput, comparison: Comparison, entry: RecommendationEntry) -> str:
@@ -218,7 +245,7 @@ def _sentence(study: AnalysisInput, comparison: Comparison, entry: Recommendatio
     parts += _why_left_out(comparison, entry)
     if entry["untimed"] and (entry["fastest"] or budget is not None):
         parts.append(f"Times are missing for {join_names(entry['untimed'])}.")
-    return " ".join([study.heading("Recommendation", entry["task"]), *parts])
+    return " ".join([study.heading("Equivalents by the rule of Lim, Loh and Shih", entry["task"]), *parts])
 
 
 def _pick(entry: RecommendationEntry, choices: list[str], standing: str, within: str) -> str:
@@ -275,6 +302,7 @@ def _why_left_out(comparison: Comparison, entry: RecommendationEntry) -> list[st
 
 def _blocks(view: View, entry: RecommendationEntry) -> list[Block]:
     return [
+        Paragraph(entry["equivalents_sentence"]),
         *_trade_off_figure(view, entry, "fit_seconds", "time", "CPU seconds for a fit"),
         *_trade_off_figure(view, entry, "bytes", "size", "Size in bytes"),
         _conditions_table(view, entry),
@@ -292,7 +320,7 @@ def _trade_off_figure(
     models = [model for model in criteria if is_finite(criteria[model]["score"]) and criteria[model][key]]
     if len(models) < 2:
         return []
-    named = (entry["best"], entry["fastest"], entry["smallest"])
+    named = (entry["use"], entry["best"], entry["fastest"], entry["smallest"])
     models.sort(key=lambda model: (model not in named, model not in entry["pareto"]))  # first to be labelled
     points = [
         labelled_point(
@@ -309,7 +337,7 @@ def _trade_off_figure(
 
 
 def _conditions_table(view: View, entry: RecommendationEntry) -> Block:
-    """Tabulate which models meet each condition of the recommendation."""
+    """Tabulate which models meet each condition of being equivalent."""
     models, budget = list(entry["models"]), entry["time_budget"]
     untested = [model for model in models if entry["models"][model]["score"] is None]
 
@@ -328,14 +356,14 @@ def _conditions_table(view: View, entry: RecommendationEntry) -> Block:
     columns["Pareto set"] = passes(entry["pareto"], bold=True)
     caption = (
         f"Which models each test finds not significantly different from the best by {entry['metric']}. The "
-        "recommendation chooses among the candidates, which meet every condition and have all their scores."
+        "candidates meet every condition and have all their scores."
     )
     if entry["by_mean"] is not None and untested:
         caption += f" {_TUKEY_OF_COMPLETE}"
     if entry["best"] not in entry["by_verdict"]:
         caption += f" The verdict's test puts some models ahead of {entry['best']}, so only they pass it."
     table = table_from_columns(view.file_name(entry["task"], "level_with_best"), caption, columns)
-    return fold_if_long("Conditions of the recommendation", table, len(models))
+    return fold_if_long("Equivalents of the best", table, len(models))
 
 
 def _within_budget(entry: RecommendationEntry, model: str) -> str:
@@ -344,4 +372,4 @@ def _within_budget(entry: RecommendationEntry, model: str) -> str:
     return NO_VALUE if model in entry["untimed"] or entry["models"][model]["fit_seconds"] is None else "yes"
 
 
-RECOMMENDATION = Analysis("recommendation", TIME.title, _compute, _blocks, opens_report=True)
+RECOMMENDATION = Analysis("recommendation", TIME.title, _compute, _blocks)

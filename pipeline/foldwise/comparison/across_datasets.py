@@ -22,7 +22,7 @@ from foldwise.comparison.schema import (
 from foldwise.formatting import count, finite_or_none
 from foldwise.references import DEMSAR_2006
 from foldwise.resampling.split_tests import StatisticalTest
-from foldwise.stats import blocked, signed_rank
+from foldwise.stats import best_subset, blocked, signed_rank
 from foldwise.stats.ranks import average_ranks
 from foldwise.stats.student import corrected_t
 
@@ -42,9 +42,10 @@ def compare_over_blocks(spec: ComparisonSpec, scores: np.ndarray, unit: str) -> 
     ranking = Ranking.of(spec, ranks.mean(axis=0), wilcoxon.p, wilcoxon.won_ranks > wilcoxon.lost_ranks)
     needed = signed_rank.blocks_needed(len(spec.reported), spec.alpha)
     analyses = _lim_analyses(spec, scores)
+    p_best, may_be_best = contenders(spec, ranks)
     return {
-        "verdict": _verdict(spec, scores, ranking, unit, needed),
-        "notes": _notes(spec, len(scores), ranking, analyses["friedman"]),
+        "verdict": _verdict(ranking, may_be_best, scores, unit, needed),
+        "notes": _notes(spec, scores, ranking, analyses["friedman"]),
         "test": WILCOXON.name,
         "test_name": WILCOXON.title,
         "models": ranking.ranked,
@@ -53,9 +54,22 @@ def compare_over_blocks(spec: ComparisonSpec, scores: np.ndarray, unit: str) -> 
         "better_than_best": ranking.better_than_best,
         "groups": ranking.groups,
         "can_reject": len(scores) >= needed,
+        "may_be_best": may_be_best,
+        "p_best": p_best,
+        "can_rule_out": len(scores) >= best_subset.least_blocks(spec.alpha),
         **analyses,
         "pairs": _pairs(scores, wilcoxon, ranking),
     }
+
+
+def contenders(spec: ComparisonSpec, ranks: np.ndarray) -> tuple[dict[str, float], list[str]]:
+    """Return `p_best` and `may_be_best`, best first, from `ranks`: blocks by models."""
+    p, means = best_subset.p_best(ranks, spec.seed), ranks.mean(axis=0)
+    order, kept = np.argsort(means, kind="stable"), (p > spec.alpha) | (means == means.min())
+    return (
+        {spec.models[model]: float(p[model]) for model in order},
+        [spec.models[model] for model in order if kept[model]],
+    )
 
 
 def paper_style(spec: ComparisonSpec, scores: np.ndarray, families: int) -> PaperStyle:
@@ -155,6 +169,7 @@ def _pairs(scores: np.ndarray, wilcoxon: signed_rank.WilcoxonTest, ranking: Rank
         **ranking.pair_columns(),
         **{key: getattr(wilcoxon, key)[reported].tolist() for key in ("wins", "ties", "losses")},
         **{key: json_numbers(column) for key, column in numbers.items()},
+        "fragile": [None] * len(a),
     }
     if spec.rope is not None:
         gains, draws = spec.gains(scores).T, _draws(spec, len(scores))
@@ -167,31 +182,35 @@ def _draws(spec: ComparisonSpec, blocks: int) -> int:
     return int(np.clip(DRAWS_BUDGET // (len(spec.reported) * blocks), MIN_DRAWS, MAX_DRAWS))
 
 
-def _verdict(spec: ComparisonSpec, scores: np.ndarray, ranking: Ranking, unit: str, needed: int) -> str:
-    blocks = len(scores)
-    lead = verdict.lead(ranking, f"mean rank by {spec.metric} ({ranking.ranks.min():.2f})")
-    if blocks >= needed:
-        body = f"{lead}; {verdict.findings(ranking, WILCOXON, len(spec.reported))}"
+def _verdict(ranking: Ranking, may_be_best: list[str], scores: np.ndarray, unit: str, needed: int) -> str:
+    spec, blocks = ranking.spec, len(scores)
+    body = verdict.lead(ranking, f"mean rank by {spec.metric} ({ranking.ranks.min():.2f})")
+    if blocks >= (least := best_subset.least_blocks(spec.alpha)):
+        body += f"; {verdict.contenders(ranking, may_be_best)}"
     else:
-        body = (
-            f"{lead}, but there are too few data sets to find any difference "
+        body += f", but there are too few data sets to rule any model out (that takes {least})"
+    if failed := [name for name, own in zip(spec.models, scores.T, strict=True) if np.isnan(own).any()]:
+        incomplete = blocks - len(_complete(scores))
+        body += f"; {verdict.have(failed)} a failed or undefined score on {incomplete} of them"
+    if blocks >= needed:
+        # A model can be ruled out as the best though no single pair shows it, so those pairs go unsaid.
+        found = verdict.findings(ranking, WILCOXON, len(spec.reported), only_significant=not spec.control)
+        pairwise = f"Pair by pair, {found}"
+    else:
+        pairwise = (
+            "There are too few data sets to find any difference pair by pair "
             f"({count(len(spec.models), 'model')} need {needed} at alpha {spec.alpha:g})"
         )
-    missing = np.isnan(scores)
-    if missing.any():
-        failed = [name for name, fails in zip(spec.models, missing.any(axis=0), strict=True) if fails]
-        complete = len(_complete(scores))
-        body += (
-            f"; {verdict.have(failed)} a failed or undefined score on {blocks - complete} of them, "
-            "which takes the worst rank in Friedman's test and is the largest loss in Wilcoxon's"
-        )
+    return f"Over {blocks:,} {unit}, {body}. {pairwise}."
+
+
+def _notes(spec: ComparisonSpec, scores: np.ndarray, ranking: Ranking, friedman: Friedman) -> list[str]:
+    notes, blocks = [], len(scores)
+    if np.isnan(scores).any():
+        note = "A missing score takes the worst rank, and is the largest loss in Wilcoxon's test"
         if not _why_no_tukey(spec, scores):
-            body += f", while Tukey's uses only the {complete} complete data sets"
-    return f"Over {blocks:,} {unit}, {body}."
-
-
-def _notes(spec: ComparisonSpec, blocks: int, ranking: Ranking, friedman: Friedman) -> list[str]:
-    notes = []
+            note += f"; Tukey's uses only the {len(_complete(scores))} complete data sets"
+        notes.append(f"{note}.")
     if spec.scale_dependent:
         notes.append(
             f"Each data set has its own scale of {spec.metric}, so Wilcoxon's test uses relative "

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,9 +16,18 @@ from foldwise.comparison.one_dataset import compare_on_dataset
 from foldwise.comparison.pairwise import DatasetTests, pairs_of_study, pairs_of_table
 from foldwise.comparison.ranking import ComparisonSpec
 from foldwise.comparison.schema import Comparison, DatasetComparison, json_numbers
-from foldwise.comparison.study_scores import compared_datasets, metric_scores, study_notes
+from foldwise.comparison.standing import standing
+from foldwise.comparison.study_scores import (
+    compared_datasets,
+    describe_not_ranked,
+    metric_scores,
+    not_ranked,
+    stored_intervals,
+    study_notes,
+)
+from foldwise.comparison.uneven import command_note, describe_uneven, uneven_classes
 from foldwise.errors import InputError, check_choice
-from foldwise.formatting import format_score, join_names
+from foldwise.formatting import count, format_score, join_names
 from foldwise.metrics.catalog import METRICS
 from foldwise.outfolder import replace_file
 from foldwise.results.options import ComparisonOptions
@@ -62,8 +72,18 @@ def compare_table(
         control=control,
         rope=rope,
         seed=seed,
+        bounds=_bounds_of_table(table),
     )
-    return [_compare(spec, [pairs_of_table(spec, table, name) for name in table.values.index], table.notes)]
+    datasets = [pairs_of_table(spec, table, name) for name in table.values.index]
+    firsts = {tested.family: tested.dataset for tested in reversed(datasets)}
+    return [_compare(spec, datasets, table.notes, set(firsts.values()))]
+
+
+def _bounds_of_table(table: ScoreTable) -> tuple[float, float]:
+    """Return the range of a known metric, unless the table is in another unit, such as percent."""
+    low, high = METRICS[table.metric].bounds if table.metric in METRICS else (-np.inf, np.inf)
+    values = table.values.to_numpy(float)
+    return -np.inf if (values < low).any() else low, np.inf if (values > high).any() else high
 
 
 def write_comparison(comparisons: Sequence[Comparison], path: Path) -> None:
@@ -84,6 +104,9 @@ def _compare_task(results: StoredResults, task: str, records: list[DatasetRecord
     settings = results.settings
     metric = results.metrics[settings.metrics[task]]
     run = {model for record in records for model in results.models_on(record.name)}
+    left_out = not_ranked(results, metric, records)
+    run = (run - left_out.keys()) or run  # if it applies to none, the verdict says that none has a score
+    left_out = {model: reason for model, reason in left_out.items() if model not in run}
     spec = ComparisonSpec(
         [model for model in results.models if model in run],
         metric.name,
@@ -95,23 +118,43 @@ def _compare_task(results: StoredResults, task: str, records: list[DatasetRecord
         rope=settings.rope,
         seed=settings.seed,
         percent=settings.percent and metric.proportion,
+        bounds=metric.bounds,
     )
     bases = [results.models[model].base for model in spec.models]
     datasets = [
-        pairs_of_study(spec, record, scores, bases)
+        replace(
+            pairs_of_study(spec, record, scores, bases),
+            intervals=stored_intervals(results, spec, record.name),
+        )
         for record, scores in zip(records, metric_scores(results, spec, records), strict=True)
     ]
-    return _compare(spec, datasets, study_notes(results, spec, records))
+    notes = [*describe_not_ranked(metric.name, left_out), *study_notes(results, spec, records)]
+    comparison = _compare(spec, datasets, notes, {record.name for record in records if not record.variant})
+    comparison["not_ranked"] = left_out
+    for on_dataset in comparison["datasets"].values():
+        on_dataset["values"] |= dict.fromkeys(left_out)
+    if uneven := uneven_classes(results, spec, comparison["blocks"]):
+        comparison["uneven_classes"] = uneven
+        comparison["verdict"] += f" {describe_uneven(spec, uneven)}"
+        comparison["notes"].insert(0, command_note(uneven))
+    return comparison
 
 
-def _compare(spec: ComparisonSpec, datasets: Sequence[DatasetTests], notes: Sequence[str]) -> Comparison:
-    """Join the data sets in one comparison. A data set comes before its noisy copies, and is one block."""
+def _compare(
+    spec: ComparisonSpec, datasets: Sequence[DatasetTests], notes: Sequence[str], originals: set[str]
+) -> Comparison:
+    """Join the data sets in one comparison. A family is one block; all but `originals` are noisy copies."""
     alone = {tested.dataset: compare_on_dataset(spec, tested) for tested in datasets}
     scored = [tested for tested in datasets if not np.isnan(tested.values).all()]
     blocks: dict[str, list[DatasetTests]] = {}
     for tested in scored:
         blocks.setdefault(tested.family, []).append(tested)
-    has_copies = len(blocks) < len(scored)
+    has_copies = any(tested.dataset not in originals for block in blocks.values() for tested in block[1:])
+    same_rows = [
+        names
+        for block in blocks.values()
+        if len(names := [tested.dataset for tested in block if tested.dataset in originals]) > 1
+    ]
 
     if len(blocks) < 2:
         first = (scored or datasets)[0]
@@ -119,10 +162,10 @@ def _compare(spec: ComparisonSpec, datasets: Sequence[DatasetTests], notes: Sequ
     elif len(spec.models) == 1:
         found = _describe_only_model(spec, [block[0] for block in blocks.values()])
     else:
-        found = _over_blocks(spec, blocks, has_copies)
+        found = _over_blocks(spec, blocks, has_copies and not same_rows)
     if has_copies and len(spec.models) > 1:
         found["paper_style"] = paper_style(spec, np.array([tested.values for tested in scored]), len(blocks))
-    found["notes"] = [*notes, *_block_notes(datasets, scored, len(blocks)), *found["notes"]]
+    found["notes"] = [*notes, *_block_notes(datasets, scored, len(blocks), same_rows), *found["notes"]]
     comparison = {
         "task": spec.task,
         "metric": spec.metric,
@@ -131,6 +174,8 @@ def _compare(spec: ComparisonSpec, datasets: Sequence[DatasetTests], notes: Sequ
         "control": spec.control,
         "rope": spec.rope,
         **found,
+        "not_ranked": {},
+        **standing(spec, list(blocks.values()) or [datasets]),
         "failed": [
             {"dataset": tested.dataset, "model": spec.models[model]}
             for tested in datasets
@@ -181,19 +226,36 @@ def _describe_only_model(spec: ComparisonSpec, datasets: list[DatasetTests]) -> 
         "models": [model],
         "best": model,
         "not_separated_from_best": [model],
+        "may_be_best": [model],
         "better_than_best": [],
         "groups": [[model]],
         "can_reject": False,
     }
 
 
-def _block_notes(datasets: Sequence[DatasetTests], scored: list[DatasetTests], blocks: int) -> list[str]:
+def _block_notes(
+    datasets: Sequence[DatasetTests], scored: list[DatasetTests], blocks: int, same_rows: list[list[str]]
+) -> list[str]:
     notes = []
     if scored and len(scored) < len(datasets):
         unscored = [tested.dataset for tested in datasets if np.isnan(tested.values).all()]
         names = join_names(unscored, verdict.MAX_NAMES)
         notes.append(f"No model has a score on {names}, which the verdict leaves out.")
-    if blocks == 1 and len(scored) > 1:
+    if same_rows:
+        outcome = (
+            f"the verdict rests on {scored[0].dataset} alone"
+            if blocks == 1
+            else "they are averaged and count once"
+        )
+        others = (
+            f" The same goes for {count(len(same_rows) - 1, 'more family', 'more families')}."
+            if same_rows[1:]
+            else ""
+        )
+        notes.append(
+            f"{join_names(same_rows[0], verdict.MAX_NAMES)} are on the same rows, so {outcome}.{others}"
+        )
+    elif blocks == 1 and len(scored) > 1:
         notes.append(
             f"Noisy copies are not independent of {scored[0].dataset}, so the verdict rests on it alone."
         )

@@ -31,13 +31,15 @@ def compare_on_dataset(
     made = int(np.count_nonzero(~np.isnan(p_holm)))
     test = tests.test if tests and made else NO_TEST
     can_reject = tests is not None and made > 0 and tests.min_p * made <= spec.alpha
+    fragile = _fragile(found, ranking)
     comparison: DatasetComparison = {
-        "verdict": _verdict(found, ranking, test, made, can_reject),
+        "verdict": _verdict(found, ranking, test, made, can_reject) + verdict.fragility(ranking, fragile),
         "test": test.name,
         "test_name": test.title,
         "values": dict(zip(spec.models, json_numbers(found.values), strict=True)),
         "best": ranking.ranked[0] if ranking.order else None,
         "not_separated_from_best": ranking.not_separated_from_best,
+        "may_be_best": ranking.not_separated_from_best,
         "better_than_best": ranking.better_than_best,
         "groups": ranking.groups,
         "can_reject": bool(can_reject),
@@ -45,7 +47,7 @@ def compare_on_dataset(
         "winners": found.corrected_bests,
         "notes": found.notes,
     }
-    return comparison, _pairs(tests, ranking) if tests else []
+    return comparison, _pairs(tests, ranking, fragile) if tests else []
 
 
 def _ranking(spec: ComparisonSpec, found: DatasetTests) -> Ranking:
@@ -54,16 +56,27 @@ def _ranking(spec: ComparisonSpec, found: DatasetTests) -> Ranking:
     return Ranking.of(spec, ranks, tests.p, (tests.diff > 0) == spec.higher_is_better)
 
 
-def _pairs(tests: PairTests, ranking: Ranking) -> list[DatasetPair]:
+def _fragile(found: DatasetTests, ranking: Ranking) -> np.ndarray | None:
+    """Mark the wins, as in `Ranking.beats`, that the check does not confirm under the same adjustment."""
+    if (losses := found.loss_differences) is None:
+        return None
+    return ranking.beats & ~Ranking.of(ranking.spec, ranking.ranks, losses.p, losses.value < 0).beats
+
+
+def _pairs(tests: PairTests, ranking: Ranking, fragile: np.ndarray | None) -> list[DatasetPair]:
     spec, made = ranking.spec, ~np.isnan(tests.p)
     ends = np.clip(tests.estimate.interval(spec.alpha), -tests.max_diff, tests.max_diff)
     low, high, se = np.where(made, [*ends, tests.estimate.se], np.nan)
     numbers = {"diff": tests.diff, "low": low, "high": high, "se": se, "p": tests.p, "p_holm": ranking.p_holm}
+    flags = np.full(len(made), None)
+    if fragile is not None:
+        flags[made] = (fragile | fragile.T)[spec.pairs][made]
     pairs: list[DatasetPair] = as_rows(
         {
             **ranking.pair_columns(),
             "test": np.where(made[spec.reported], tests.test.name, NO_TEST.name).tolist(),
             **{key: json_numbers(column[spec.reported]) for key, column in numbers.items()},
+            "fragile": flags[spec.reported].tolist(),
         }
     )
     if spec.rope is not None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from foldwise.comparison.best_of_many import corrected_bests, describe_corrections
+from foldwise.comparison.fragility import is_calibrated, loss_differences
 from foldwise.comparison.ranking import ComparisonSpec
 from foldwise.comparison.schema import BiasCorrectedBest
 from foldwise.resampling.schemes.five_by_two import FIVE_BY_TWO_F
@@ -18,6 +19,7 @@ from foldwise.scoring.aggregate import POOLED
 from foldwise.scoring.inference import MetricScores, PairTests, compare_over_splits
 from foldwise.scoring.methods import TOO_FEW, compare_pairs, method_for, why_no_standard_error
 from foldwise.stats.proportions import binomial_error
+from foldwise.stats.student import Estimate
 
 FEW_GROUPS = 20
 
@@ -34,6 +36,8 @@ class DatasetTests:
     corrected_bests: list[BiasCorrectedBest] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     why_untested: str = TOO_FEW
+    intervals: np.ndarray | None = None  # the low ends of the models' intervals, then the high ones
+    loss_differences: Estimate | None = None  # of the pairs, where the check for fragility is calibrated
 
 
 def pairs_of_study(
@@ -54,6 +58,7 @@ def pairs_of_study(
         tests=compare_pairs(scores, spec.pairs),
         se_of_best=_se_of_best(spec, scores),
         notes=_caveats(scores) + found.notes,
+        loss_differences=loss_differences(scores, spec.pairs) if is_calibrated(scores) else None,
     )
 
 
@@ -119,11 +124,12 @@ def _over_folds(
     tests = compare_over_splits(FIVE_BY_TWO_F if ratio == 1 else CORRECTED_T, scores, dependence, spec.pairs)
     # A difference that does not vary has no t. All that it shows is the same sign on every fold.
     p = np.where(tests.estimate.se == 0, np.maximum(tests.p, 2.0 ** (1 - len(distinct))), tests.p)
-    best = spec.gains(found.values).argmax()
+    each = CORRECTED_T.estimate(scores, dependence)
     return replace(
         found,
         tests=replace(tests, p=p),
-        se_of_best=float(CORRECTED_T.estimate(scores[best], dependence).se),
+        se_of_best=float(each.se[spec.gains(found.values).argmax()]),
+        intervals=np.where(each.se > 0, np.clip(each.interval(spec.alpha), *spec.bounds), np.nan),
         notes=[f"All {len(repeats):,} repeats have the same scores, and count once."] if copies else [],
     )
 

@@ -26,6 +26,7 @@ class ComparisonSpec:
     rope: float | None = None
     seed: int = 0
     percent: bool = False  # for the sentences
+    bounds: tuple[float, float] = (-np.inf, np.inf)  # of the metric
 
     @cached_property
     def pairs(self) -> Pairs:

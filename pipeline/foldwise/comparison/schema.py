@@ -36,6 +36,9 @@ class DatasetPair(TypedDict):
     p_holm: float | None
     se: float | None  # the standard error behind the interval
     winner: str | None  # the model that is significantly better by `p_holm`, if one is
+    # Whether it has a winner that the check for unstable learners does not confirm. None in a design that
+    # the check is not calibrated for.
+    fragile: bool | None
     bayes: NotRequired[Bayes]
 
 
@@ -68,6 +71,7 @@ class DatasetComparison(TypedDict):
     values: dict[str, float | None]  # in the study's order; None for a failed or undefined score
     best: str | None  # None when no model has a score
     not_separated_from_best: list[str]
+    may_be_best: list[str]  # the same models
     better_than_best: list[str]  # those of them that the test puts ahead of it
     groups: list[list[str]]  # of the models that have a score
     can_reject: bool  # False when no outcome of this design could have been significant
@@ -120,6 +124,7 @@ class Pair(TypedDict):
     # block has its own scale. The tests are on ranks, and do not use it.
     se: float | None
     winner: str | None  # the model that is significantly better by `p_wilcoxon_holm`, if one is
+    fragile: None  # the check is for one data set
     bayes: NotRequired[Bayes]
 
 
@@ -141,6 +146,26 @@ class FailedCell(TypedDict):
     model: str
 
 
+class ModelEstimate(TypedDict):
+    """One model's score on the data sets behind the verdict, with its interval at 1 - alpha."""
+
+    # "value" on one data set. Over several, "mean"; or "mean_rank" if the metric has a unit or the model
+    # lacks a score.
+    score: str
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+class UnevenClasses(TypedDict):
+    """The ranking by a suitable metric, beside one by accuracy on uneven classes. It is not tested."""
+
+    shares: dict[str, float]  # of the commonest class, on the data sets where it is too common
+    metric: str
+    score: str  # what `ranking` holds: "value" or "mean_rank"
+    ranking: dict[str, float]  # best first
+
+
 class Comparison(TypedDict):
     """All models on all data sets of one task."""
 
@@ -150,11 +175,17 @@ class Comparison(TypedDict):
     alpha: float
     control: str | None
     rope: float | None
-    verdict: str  # one plain sentence
+    verdict: str  # what the tests found, in plain sentences
     notes: list[str]  # sentences to show below the verdict
     test: str  # behind the verdict: "wilcoxon" over several blocks, else as in DatasetPair
     test_name: str
-    models: list[str]  # all of them, those without a score last
+    models: list[str]  # all but `not_ranked`, those without a score last
+    not_ranked: dict[str, str]  # the models that the metric does not apply to, with the reason
+    may_be_best: list[str]  # over blocks, those that `p_best` keeps; else `not_separated_from_best`
+    estimates: dict[str, ModelEstimate]
+    worst_shortfall: dict[str, float | None]  # behind the best on any data set; None if it lacks a score
+    worst_shortfall_on: dict[str, str | None]  # that data set; None if it is never behind
+    relative_shortfall: bool  # shortfalls are shares of the best score, as each data set has its own scale
     best: str | None  # None when no model has a score
     not_separated_from_best: list[str]
     better_than_best: list[str]  # those of them that the test puts ahead of it
@@ -169,12 +200,20 @@ class Comparison(TypedDict):
     # of the only block or, with one model, a description.
     block_values: NotRequired[dict[str, dict[str, float | None]]]  # by block, then model
     mean_ranks: NotRequired[dict[str, float]]  # best first
+    p_best: NotRequired[dict[str, float]]  # of the hypothesis that the model has the best expected rank
+    can_rule_out: NotRequired[bool]  # False when there are too few blocks for `p_best` to reach alpha
     friedman: NotRequired[Friedman]
     nemenyi: NotRequired[Nemenyi]
     tukey: NotRequired[Tukey]
     pairs: NotRequired[list[Pair]]
 
     paper_style: NotRequired[PaperStyle]  # with two or more models, when any block has noisy copies
+    uneven_classes: NotRequired[UnevenClasses]
+
+
+def deciding_dataset(comparison: Comparison) -> str:
+    """Return the data set behind a verdict that rests on one block."""
+    return next((block[0] for block in comparison["blocks"].values()), next(iter(comparison["datasets"])))
 
 
 def as_bayes(probabilities: Sequence[float]) -> Bayes:

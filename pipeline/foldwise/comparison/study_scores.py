@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import islice
 
@@ -12,6 +12,7 @@ import pandas as pd
 from foldwise.comparison.ranking import ComparisonSpec
 from foldwise.comparison.verdict import MAX_NAMES, have
 from foldwise.formatting import join_names
+from foldwise.metrics.metric import Metric
 from foldwise.predictions import Predictions
 from foldwise.results.records import DatasetRecord
 from foldwise.results.stored import StoredResults
@@ -35,12 +36,62 @@ def compared_datasets(results: StoredResults) -> dict[str, list[DatasetRecord]]:
     return by_task
 
 
+def not_ranked(results: StoredResults, metric: Metric, records: Sequence[DatasetRecord]) -> dict[str, str]:
+    """Return the models that `metric` does not apply to, with the reason.
+
+    They lack what it is computed from. A failed fit or an undefined score is the model's own doing, and
+    ranks last instead.
+    """
+    reasons: dict[str, str] = {}
+    for record in records:
+        for model in results.models_on(record.name):
+            score = results.lookup.score(record.name, model, metric.name)
+            unscored = model not in reasons and score.status == "ok" and np.isnan(score.value)
+            if unscored and _lacks_input(results, metric, record.name, model):
+                reasons[model] = score.reason
+    return {model: reasons[model] for model in results.models if model in reasons}
+
+
+def _lacks_input(results: StoredResults, metric: Metric, dataset: str, model: str) -> bool:
+    if metric.needs == "fit":
+        return True
+    if not metric.computable:
+        folder, stored_name = results.index.cells[dataset][model]
+        if metric.name not in folder.extra_scores(dataset).get(stored_name, {}):
+            return True  # it is of a merged folder that was run without this metric
+    if metric.needs == "prediction":
+        return False
+    predictions = results.test_predictions(dataset, model)
+    return predictions.y_score is None or (metric.needs == "proba" and predictions.score_kind != "proba")
+
+
+def describe_not_ranked(metric: str, reasons: Mapping[str, str]) -> list[str]:
+    """Return a note for each reason why models are not ranked."""
+    return [
+        f"Not ranked, since {metric} does not apply: "
+        f"{join_names([model for model in reasons if reasons[model] == reason], MAX_NAMES)} ({reason})."
+        for reason in islice(dict.fromkeys(reasons.values()), MAX_REASONS)
+    ]
+
+
+def stored_intervals(results: StoredResults, spec: ComparisonSpec, dataset: str) -> np.ndarray:
+    """Return the low ends of the models' intervals in the summary, and then the high ones."""
+    scores = [results.lookup.score(dataset, model, spec.metric) for model in spec.models]
+    return np.array([[score.low for score in scores], [score.high for score in scores]])
+
+
 def metric_scores(
     results: StoredResults, spec: ComparisonSpec, records: Sequence[DatasetRecord]
 ) -> Iterator[MetricScores]:
     """Yield the models' scores on each data set."""
     table, models = results.scores, pd.Index(spec.models)
-    tables = dict(iter(table[table["metric"] == spec.metric].groupby("dataset", sort=False)))
+    tables = dict(
+        iter(
+            table[(table["metric"] == spec.metric) & table["model"].isin(models)].groupby(
+                "dataset", sort=False
+            )
+        )
+    )
     for record in records:
         design = results.design(record.name)
         summary = [results.lookup.score(record.name, model, spec.metric) for model in spec.models]
@@ -59,6 +110,7 @@ def metric_scores(
             partial(_predictions, results, spec, record.name),
             spec.seed,
             cache(partial(_stored_errors, results, spec, record.name)),
+            by_variance_split=results.variance_scores(record.name, spec.models, spec.metric),
         )
 
 
@@ -80,7 +132,12 @@ def study_notes(results: StoredResults, spec: ComparisonSpec, records: Sequence[
     notes = _undefined_notes(results, spec, names) + _absent_notes(results, spec.models, names)
     if results.settings.control not in (None, spec.control):
         notes.append(
-            f"The control, {results.settings.control}, was not run for this task, so all pairs are tested."
+            f"The control, {results.settings.control}, is not ranked for this task, so all pairs are tested."
+        )
+    elif spec.control is not None and _control_is_new(results, spec.control):
+        notes.append(
+            f"The control, {spec.control}, was named after the study had run. If it was chosen for its "
+            "scores, its p-values are too small; those without a control allow for that."
         )
     families: dict[str, dict[str, None]] = {}
     for record in records:
@@ -99,11 +156,16 @@ def study_notes(results: StoredResults, spec: ComparisonSpec, records: Sequence[
     return notes
 
 
+def _control_is_new(results: StoredResults, control: str) -> bool:
+    locations = (cells[control] for cells in results.index.cells.values() if control in cells)
+    return all(folder.settings.control != stored_name for folder, stored_name in locations)
+
+
 def _undefined_notes(results: StoredResults, spec: ComparisonSpec, datasets: list[str]) -> list[str]:
     """Say why models that were fitted have no score. Failed fits are reported elsewhere."""
     summary = results.summary
     rows = summary[(summary["metric"] == spec.metric) & summary["dataset"].isin(datasets)]
-    rows = rows[(rows["status"] == "ok") & rows["value"].isna()]
+    rows = rows[(rows["status"] == "ok") & rows["value"].isna() & rows["model"].isin(spec.models)]
     return [
         f"{have(list(dict.fromkeys(alike['model'])))} no {spec.metric} on "
         f"{join_names(dict.fromkeys(alike['dataset']), MAX_NAMES)} ({reason})."
@@ -117,7 +179,7 @@ def _absent_notes(results: StoredResults, models: list[str], datasets: list[str]
     absent = [model for model in models if any(model not in run[name] for name in datasets)]
     if not absent:
         return []
-    lacking = [name for name in datasets if len(run[name]) < len(models)]
+    lacking = [name for name in datasets if not run[name].issuperset(models)]
     return [
         f"{have(absent)} not been run on every data set, and a missing run counts as a failure. "
         f"For a fair comparison, run all models on {join_names(lacking, MAX_NAMES)}."

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from foldwise.plot.axes import TICK_SIZE, Axis, Scale, draw_x_axis, make_scale
-from foldwise.plot.drawing import MAX_NAME_WIDTH, Drawing, Label, Line, Markers, max_text_width, shorten
+from foldwise.plot.drawing import MAX_NAME_WIDTH, Box, Drawing, Label, Line, Markers, max_text_width, shorten
 from foldwise.plot.style import FAINT, GRID, INK, MUTED, Style
 
 MAX_MODELS_WITH_BARS = 14
 MAX_BARS = 10
 MAX_COLUMNS = 30
+SHADE = "#e3f0e1"  # behind the models that may be the best
 _AXIS_LENGTH = 440.0
 _DOT_RADIUS = 3.2
 
@@ -21,8 +22,9 @@ def rank_diagram(
     groups: Sequence[Sequence[str]],
     styles: Mapping[str, Style],
     cd: float | None = None,
+    contenders: Collection[str] = (),
 ) -> tuple[Drawing, str]:
-    """Return the diagram, and a sentence on how to read it. `ranks` has the best first.
+    """Return the diagram, with `contenders` shaded, and a sentence on how to read it. `ranks` is in order.
 
     Demšar's bars say that everything under them belongs together. Where that would be false, or too
     crowded to read, each model gets a row and each group a column of dots.
@@ -35,11 +37,17 @@ def rank_diagram(
         and len(groups) <= MAX_BARS
         and _bars_cover_members_only(ranks, groups)
     ):
-        drawing = _draw_with_bars(ranks, groups, styles, cd)
+        drawing = _draw_with_bars(ranks, groups, styles, cd, contenders)
         reading = "A bar joins models that are not significantly different."
     else:
-        drawing = _draw_with_dots(ranks, groups[:MAX_COLUMNS], styles, cd)
+        drawing = _draw_with_dots(ranks, groups[:MAX_COLUMNS], styles, cd, contenders)
         reading = "Each column of dots on the right marks models that are not significantly different."
+    if contenders:
+        y = drawing.height + 10
+        drawing.height += 22
+        drawing.add(
+            Box(8, y - 6, 22, 12, SHADE), Label(36, y, "may be the best", size=TICK_SIZE, colour=MUTED)
+        )
     if len(groups) > MAX_COLUMNS:
         reading += f" Only the first {MAX_COLUMNS} of {len(groups):,} groups are drawn."
     return drawing, reading if groups else "Every pair differs significantly."
@@ -83,7 +91,11 @@ def _draw_critical_difference(drawing: Drawing, x: Scale, cd: float) -> None:
 
 
 def _draw_with_bars(
-    ranks: Mapping[str, float], groups: Sequence[Sequence[str]], styles: Mapping[str, Style], cd: float | None
+    ranks: Mapping[str, float],
+    groups: Sequence[Sequence[str]],
+    styles: Mapping[str, Style],
+    cd: float | None,
+    contenders: Collection[str],
 ) -> Drawing:
     names = list(ranks)
     half = math.ceil(len(names) / 2)
@@ -106,6 +118,9 @@ def _draw_with_bars(
         )
         at, y, style = float(x(ranks[name])), first_row + 21 * row, styles[name]
         text = shorten(name, MAX_NAME_WIDTH, 13)
+        if name in contenders:
+            start, width = (0.0, left - 37) if sign < 0 else (x.end + 37, right - 37)
+            drawing.add(Box(start, y - 9.5, width, 19, SHADE))
         drawing.add(
             Line([(at, axis), (at, y), (edge + sign * 42, y)], style.colour, 1.3, model=style.model),
             Markers([(edge + sign * 46, y)], style.colour, style.marker, 4, model=style.model),
@@ -124,7 +139,11 @@ def _draw_with_bars(
 
 
 def _draw_with_dots(
-    ranks: Mapping[str, float], groups: Sequence[Sequence[str]], styles: Mapping[str, Style], cd: float | None
+    ranks: Mapping[str, float],
+    groups: Sequence[Sequence[str]],
+    styles: Mapping[str, Style],
+    cd: float | None,
+    contenders: Collection[str],
 ) -> Drawing:
     left, top = max_text_width(list(ranks), MAX_NAME_WIDTH) + 18, 6 if cd is None else 32
     step = 21 if len(ranks) <= 12 else 17
@@ -137,6 +156,8 @@ def _draw_with_dots(
     rows = {name: top + step * (position + 0.5) for position, name in enumerate(ranks)}
     for name, y in rows.items():
         style = styles[name]
+        if name in contenders:
+            drawing.add(Box(0, y - step / 2, left - 6, step, SHADE))
         drawing.add(
             Line([(x.start, y), (x.end, y)], GRID),
             Label(left - 12, y, shorten(name, MAX_NAME_WIDTH), "end", model=style.model, tooltip=name),

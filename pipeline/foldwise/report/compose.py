@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from foldwise.analyses.analysis import Analysis, Findings
+from foldwise.analyses.opening import OPENING_ANALYSES, opening
 from foldwise.analyses.registry import ANALYSES, AllFindings
 from foldwise.comparison.schema import Comparison
 from foldwise.document.blocks import Block, Paragraph, Report, Section, bullets
@@ -28,7 +29,7 @@ def study_report(results: StoredResults, comparisons: Sequence[Comparison], anal
     """Compose the report of a study. `analyses` is what `analyse` returned."""
     view, methods = study_view(results, comparisons), describe_methods(comparisons, results)
     answer = [
-        *_verdicts(comparisons),
+        *_verdicts(comparisons, analyses),
         *(Paragraph(note, "note") for note in rebuilt_note(results)),
         *_opening_findings(analyses),
         *alerts(results),
@@ -47,7 +48,7 @@ def study_report(results: StoredResults, comparisons: Sequence[Comparison], anal
 def table_report(table: ScoreTable, comparisons: Sequence[Comparison]) -> Report:
     """Compose the report of a table of scores made elsewhere."""
     view, methods = comparison_view(comparisons, table), describe_methods(comparisons)
-    answer = [*_verdicts(comparisons), *_headline_figures(view, comparisons)]
+    answer = [*_verdicts(comparisons, None), *_headline_figures(view, comparisons)]
     sections = [
         *_comparison_sections(view, comparisons),
         table_dataset_section(view, comparisons),
@@ -58,10 +59,10 @@ def table_report(table: ScoreTable, comparisons: Sequence[Comparison]) -> Report
     return _report(table.name, subtitle, answer, sections, methods)
 
 
-def results_html(results: StoredResults, comparisons: Sequence[Comparison]) -> str:
-    """Return a study for a notebook: the verdict, any alerts, the table of scores and the headline figure."""
+def results_html(results: StoredResults, comparisons: Sequence[Comparison], analyses: AllFindings) -> str:
+    """Return a study for a notebook: the answer, any alerts, the table of scores and the headline figure."""
     view = study_view(results, comparisons)
-    blocks = [*_verdicts(comparisons), *alerts(results)]
+    blocks = [*_verdicts(comparisons, analyses), *alerts(results)]
     for comparison in comparisons:
         blocks += [score_table(view, comparison, comparison["metric"]), *headline_figure(view, comparison)]
     return render_fragment(blocks)
@@ -70,7 +71,7 @@ def results_html(results: StoredResults, comparisons: Sequence[Comparison]) -> s
 def comparison_html(comparisons: Sequence[Comparison]) -> str:
     """Return comparisons for a notebook: the verdict, the headline figure, the scores and the tests."""
     view = comparison_view(comparisons)
-    blocks = _verdicts(comparisons)
+    blocks = _verdicts(comparisons, {})
     for comparison in comparisons:
         blocks += [*headline_figure(view, comparison), score_table(view, comparison, comparison["metric"])]
         blocks += difference_blocks(view, comparison)
@@ -90,17 +91,19 @@ def _subtitle(results: StoredResults) -> str:
     size = f"{count(len(results.models), 'model')} on {count(originals, 'data set')}"
     if copies := sum(record.compared for record in records) - originals:
         size += f" and {count(copies, 'noisy copy', 'noisy copies')}"
-    fits = count(int((results.fits["role"] == "outer").sum()), "fit")
+    fits = count(int((results.fits["role"] != "all").sum()), "fit")
     date = str(results.manifest.get("created", ""))[:10]
     return " · ".join(filter(None, [size, fits, date]))
 
 
-def _verdicts(comparisons: Sequence[Comparison]) -> list[Block]:
+def _verdicts(comparisons: Sequence[Comparison], analyses: AllFindings | None) -> list[Block]:
     blocks: list[Block] = []
     for comparison in comparisons:
         if len(comparisons) > 1:
             blocks.append(Paragraph(comparison["task"] or "", "label"))
-        blocks += [Paragraph(comparison["verdict"], "verdict"), *bullets(comparison["notes"], "note")]
+        answer, outlook = opening(comparison, analyses)
+        first, *rest = filter(None, [answer, comparison["verdict"], outlook])
+        blocks += [Paragraph(first, "verdict"), *map(Paragraph, rest), *bullets(comparison["notes"], "note")]
     return blocks
 
 
@@ -158,7 +161,7 @@ def _analysis_blocks(view: View, members: Sequence[tuple[Analysis[Any], Findings
     """Lay out analyses that share a section: all their sentences, their blocks, then the notes on those."""
     sentences, blocks, notes = [], [], []
     for analysis, findings in members:
-        if not analysis.opens_report:
+        if not analysis.opens_report and analysis.key not in OPENING_ANALYSES:
             sentences += findings["sentences"]
         own = list(analysis.overview_blocks(view, findings))
         if not analysis.beside_predictions:

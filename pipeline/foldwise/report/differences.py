@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from foldwise.comparison.schema import Comparison, Friedman, PaperStyle, Tukey
+from foldwise.comparison.schema import Comparison, Friedman, PaperStyle, Tukey, deciding_dataset
 from foldwise.document.blocks import (
     Block,
     BulletList,
@@ -21,7 +21,7 @@ from foldwise.document.blocks import (
     number_cell,
     table_from_columns,
 )
-from foldwise.document.view import View, deciding_dataset
+from foldwise.document.view import View
 from foldwise.formatting import (
     NumberFormat,
     format_confidence,
@@ -37,6 +37,7 @@ from foldwise.plot.drawing import WIDE_WIDTH, max_text_width
 from foldwise.plot.matrices import Tile, heat_map
 from foldwise.plot.ranks import groups_within, rank_diagram
 from foldwise.plot.style import INK, MUTED, Style
+from foldwise.report.ranking import ranking_table
 
 BETTER, WORSE, NOT_SIGNIFICANT = "#8fc1e6", "#f6d3b3", "#f1f2f4"  # fills of the pairwise matrix
 MAX_HEADING_WIDTH = 100.0  # with longer names, the matrix numbers its rows and its columns carry the numbers
@@ -50,6 +51,7 @@ def difference_blocks(view: View, comparison: Comparison) -> list[Block]:
     """Return the tests behind the verdict: those over the data sets, or else those on the only one."""
     if "mean_ranks" in comparison:
         blocks = [
+            *ranking_table(view, comparison),
             *_pairwise_matrix(view, comparison, comparison["pairs"], "p_wilcoxon_holm"),
             *_tables_over_datasets(view, comparison),
             Section("Friedman, Nemenyi and Tukey", _omnibus_blocks(view, comparison, comparison)),
@@ -109,6 +111,7 @@ def dataset_differences(view: View, comparison: Comparison, dataset: str) -> lis
         "High": [number_cell(pair["high"], form, signed=True) for pair in pairs],
         "p": [Cell(format_p(pair["p"]), pair["p"]) for pair in pairs],
         "Holm p": [_p_cell(pair["p_holm"], alpha) for pair in pairs],
+        "Fragile": [Cell("yes" if pair["fragile"] else "") for pair in pairs],
         **_bayes_columns(pairs),
     }
     if len(comparison["per_dataset"][dataset]) == 1:  # nothing to adjust for
@@ -123,6 +126,10 @@ def dataset_differences(view: View, comparison: Comparison, dataset: str) -> lis
         f"Low and high bound a {format_confidence(alpha)} interval that is not adjusted for the number of "
         f"pairs.{_bayes_note(view, comparison)}"
     )
+    if any(pair["fragile"] for pair in pairs):
+        caption += (
+            " A fragile difference is significant, but not by a check that allows for unstable predictions."
+        )
     table = replace(table_from_columns(file_name("differences", dataset), caption, columns), narrow=True)
     return [fold_if_long(f"Each model against {reference}", table, len(pairs)), *notes]
 
@@ -275,7 +282,8 @@ def _pairwise_matrix(view: View, comparison: Comparison, pairs: Pairs, p_key: st
             fill, text_colour = NOT_SIGNIFICANT, MUTED
             if pair["winner"] is not None:
                 fill, text_colour = BETTER if pair["winner"] == row else WORSE, INK
-            tile = Tile(fill, text, text_colour, tooltip=f"{a} and {b}: {p_phrase(p)}")
+            tooltip = f"{a} and {b}: {p_phrase(p)}{', fragile' if pair['fragile'] else ''}"
+            tile = Tile(fill, f"{text}?" if pair["fragile"] else text, text_colour, tooltip=tooltip)
             tiles[positions[row], positions[column]] = tile
     rows = columns = models
     if max_text_width(models, math.inf) > MAX_HEADING_WIDTH:
@@ -289,5 +297,7 @@ def _pairwise_matrix(view: View, comparison: Comparison, pairs: Pairs, p_key: st
         f"Every pair by the {comparison['test_name']} with Holm's adjustment; in colour where p is "
         f"{comparison['alpha']:g} or less."
     )
+    if any(pair["fragile"] for pair in pairs):
+        caption += " A question mark shows a fragile difference."
     drawing = heat_map(tiles, rows, columns, legend=legend)
     return [Figure(view.file_name(comparison["task"], "pairwise"), caption, drawing)]

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldwise.comparison.schema import Comparison
+from foldwise.comparison.schema import Comparison, deciding_dataset
 from foldwise.document.blocks import (
     BETTER_MARK,
     MARKS,
@@ -24,7 +24,7 @@ from foldwise.document.blocks import (
     number_cell,
     table_from_columns,
 )
-from foldwise.document.view import View, deciding_dataset
+from foldwise.document.view import View
 from foldwise.formatting import NO_VALUE, NumberFormat, format_confidence, join_names, score_format, shareable
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import interval_chart
@@ -53,12 +53,17 @@ def score_blocks(view: View, comparison: Comparison) -> list[Block]:
 
 def score_table(view: View, comparison: Comparison, metric: str) -> Table:
     """Return the table of one metric, in the shape that suits the numbers of data sets and models."""
-    datasets, models = comparison["datasets"], comparison["models"]
+    datasets, models = comparison["datasets"], shown_models(comparison)
     if len(datasets) == 1:
         companions = companion_metrics(view, comparison) if metric == comparison["metric"] else []
         return one_dataset_table(view, comparison, metric, companions)
     table = many_datasets_table(view, comparison, metric)
     return table.transposed("Model") if len(models) > max(MAX_MODELS_ACROSS, len(datasets) + 4) else table
+
+
+def shown_models(comparison: Comparison) -> list[str]:
+    """Return the models of a table of scores. Those that are not ranked have their other scores."""
+    return [*comparison["models"], *comparison["not_ranked"]]
 
 
 def companion_metrics(view: View, comparison: Comparison) -> list[str]:
@@ -71,7 +76,7 @@ def companion_metrics(view: View, comparison: Comparison) -> list[str]:
 
 def one_dataset_table(view: View, comparison: Comparison, metric: str, companions: Sequence[str]) -> Table:
     """Return a row for each model, with its score, that score's interval, and the companion metrics."""
-    (dataset,), models = comparison["datasets"], comparison["models"]
+    (dataset,), models = comparison["datasets"], shown_models(comparison)
     marks = _marks(comparison, dataset, metric)
     scores = [view.score(dataset, model, metric) for model in models]
     form = score_format((score.value for score in scores), view.in_percent(metric))
@@ -93,7 +98,7 @@ def one_dataset_table(view: View, comparison: Comparison, metric: str, companion
 
 def many_datasets_table(view: View, comparison: Comparison, metric: str, with_record: bool = True) -> Table:
     """Return data sets by models. The ranking metric's footer has the win/tie/loss record and mean ranks."""
-    models, is_ranking = comparison["models"], metric == comparison["metric"]
+    models, is_ranking = shown_models(comparison), metric == comparison["metric"]
     marks = {dataset: _marks(comparison, dataset, metric) for dataset in comparison["datasets"]}
     rows = [[Cell(name), *score_cells(view, name, models, metric, marks[name])] for name in marks]
     tested = any(marks.values())
@@ -104,10 +109,12 @@ def many_datasets_table(view: View, comparison: Comparison, metric: str, with_re
         footer.append(record)
     if is_ranking and (ranks := comparison.get("mean_ranks")):
         best = ranks[models[0]]
-        cells = [number_cell(ranks[model], NumberFormat(2), bold=ranks[model] == best) for model in models]
+        cells = [
+            number_cell(ranks.get(model), NumberFormat(2), bold=ranks.get(model) == best) for model in models
+        ]
         footer.append([Cell("Mean rank"), *cells])
         if any(len(block) > 1 for block in comparison["blocks"].values()):
-            caption += " For the mean rank, a data set and its noisy copies are averaged and count once."
+            caption += " For the mean rank, data sets on the same rows are averaged and count once."
     header = [Cell("Data set"), *map(view.model_cell, models)]
     return Table(view.file_name(comparison["task"], "scores", metric), caption, header, rows, footer)
 
@@ -171,7 +178,7 @@ def _record_row(comparison: Comparison, marks: Sequence[Mapping[str, str]]) -> l
     if not records:
         return []
     row = [Cell("Win/tie/loss")]
-    for model in comparison["models"]:
+    for model in shown_models(comparison):
         wins, ties, losses = records.get(model, (0, 0, 0))
         row.append(
             Cell(f"{wins}/{ties}/{losses}", sort_key=wins - losses) if wins + ties + losses else Cell()
@@ -234,13 +241,16 @@ def headline_figure(view: View, comparison: Comparison) -> list[Block]:
         return interval_figure(view, comparison, deciding_dataset(comparison), headline=True)
     if "mean_ranks" not in comparison:
         return []
-    drawing, reading = rank_diagram(comparison["mean_ranks"], comparison["groups"], view.styles)
+    drawing, reading = rank_diagram(
+        comparison["mean_ranks"], comparison["groups"], view.styles, contenders=comparison["may_be_best"]
+    )
     caption = (
-        f"Mean ranks by {comparison['metric']} over {len(comparison['blocks'])} data sets, with the "
-        f"{comparison['test_name']} (Holm, alpha {comparison['alpha']:g}). {reading}"
+        f"Mean ranks by {comparison['metric']} over {len(comparison['blocks'])} data sets. The shaded models "
+        f"may be the best. Pairs are compared by the {comparison['test_name']} (Holm, alpha "
+        f"{comparison['alpha']:g}). {reading}"
     )
     if not comparison["can_reject"]:
-        caption += " With so few data sets no difference could be significant, whatever the scores."
+        caption += " With so few data sets no difference of a pair could be significant, whatever the scores."
     return [
         Figure(view.file_name(comparison["task"], "critical_difference"), caption, drawing, headline=True)
     ]

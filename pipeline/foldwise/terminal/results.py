@@ -3,17 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.text import Text
 
+from foldwise.analyses.opening import OPENING_ANALYSES, opening
 from foldwise.analyses.registry import AllFindings
-from foldwise.comparison.schema import Comparison
+from foldwise.comparison.schema import Comparison, deciding_dataset
+from foldwise.comparison.uneven import command_note
 from foldwise.document.blocks import Cell, Table
-from foldwise.document.view import View, deciding_dataset, study_view
+from foldwise.document.view import View, comparison_view, study_view
 from foldwise.formatting import NO_VALUE, count, format_confidence, format_score, is_finite, join_names
-from foldwise.report.scores import companion_metrics, many_datasets_table, one_dataset_table, score_cells
+from foldwise.outfolder import short_path
+from foldwise.report.ranking import shortfall_cells, shortfall_heading
+from foldwise.report.scores import (
+    companion_metrics,
+    many_datasets_table,
+    one_dataset_table,
+    score_cells,
+    shown_models,
+)
 from foldwise.terminal.console import console, print_table, say
 
 if TYPE_CHECKING:
@@ -37,37 +48,52 @@ def print_results(results: StoredResults, comparisons: Sequence[Comparison], ana
             if view.metrics[metric].suits(str(comparison["task"])):
                 _print_many_datasets(view, comparison, metric)
     _print_failures(results)
-    print_verdicts(comparisons)
+    print_verdicts(comparisons, analyses, results)
     print_analyses(analyses)
 
 
-def print_verdicts(comparisons: Sequence[Comparison]) -> None:
-    """Print each comparison's verdict and notes."""
+def print_verdicts(
+    comparisons: Sequence[Comparison],
+    analyses: AllFindings | None = None,
+    results: StoredResults | None = None,
+) -> None:
+    """Print each comparison's answer, verdict and notes. A table of scores has no analyses or results."""
     for comparison in comparisons:
+        answer, outlook = opening(comparison, analyses)
         say()
-        say(comparison["verdict"], "bold")
-        for note in comparison["notes"]:
+        if len(comparisons) > 1:
+            say(f"For {comparison['task']}:")
+        if answer:
+            say(answer, "bold")
+            say()
+        say(comparison["verdict"], None if answer else "bold")
+        for note in filter(None, [*_notes(comparison, results), outlook]):
             say(note)
 
 
+def _notes(comparison: Comparison, results: StoredResults | None) -> list[str]:
+    """Return the notes, with the folders named in a command so that it can be pasted."""
+    if results is None or not (uneven := comparison.get("uneven_classes")):
+        return comparison["notes"]
+    command = command_note(uneven, [str(short_path(folder.path)) for folder in results.index.folders])
+    return [command if note == command_note(uneven) else note for note in comparison["notes"]]
+
+
 def print_analyses(analyses: AllFindings) -> None:
-    """Print each analysis's sentences."""
-    for findings in analyses.values():
-        for sentence in findings["sentences"]:
-            say(sentence)
+    """Print the sentences of each analysis, but for those that stand with the verdict."""
+    for key, findings in analyses.items():
+        if key not in OPENING_ANALYSES:
+            for sentence in findings["sentences"]:
+                say(sentence)
 
 
 def print_ranking(comparison: Comparison) -> None:
     """Print the models, best first, with their mean ranks or scores and whether they differ from the best."""
     if "mean_ranks" in comparison:
-        heading, texts = (
-            "mean rank",
-            {model: f"{rank:.2f}" for model, rank in comparison["mean_ranks"].items()},
-        )
-    else:
-        values = comparison["datasets"][deciding_dataset(comparison)]["values"]
-        heading = comparison["metric"]
-        texts = {model: format_score(value) for model, value in values.items() if value is not None}
+        _print_mean_ranks(comparison)
+        return
+    values = comparison["datasets"][deciding_dataset(comparison)]["values"]
+    texts = {model: format_score(value) for model, value in values.items() if value is not None}
     undecided = set(comparison["not_separated_from_best"]) - set(comparison["better_than_best"])
     rows = [
         (model, texts[model], "no" if model in undecided else "yes")
@@ -75,7 +101,22 @@ def print_ranking(comparison: Comparison) -> None:
         else (model, "no score", "")
         for model in comparison["models"]
     ]
-    print_table(["model", heading, "significantly different from the best"], rows)
+    print_table(["model", comparison["metric"], "significantly different from the best"], rows)
+
+
+def _print_mean_ranks(comparison: Comparison) -> None:
+    models, ranks = comparison["models"], comparison["mean_ranks"]
+    shortfalls = shortfall_cells(comparison_view([comparison]), comparison, models)
+    rows = [
+        (
+            model,
+            f"{ranks[model]:.2f}",
+            _score_text(cell, False),
+            "yes" if model in comparison["may_be_best"] else "no",
+        )
+        for model, cell in zip(models, shortfalls, strict=True)
+    ]
+    print_table(["model", "mean rank", shortfall_heading(comparison).lower(), "may be the best"], rows)
 
 
 def _print_one_dataset(view: View, results: StoredResults, comparison: Comparison) -> None:
@@ -103,7 +144,7 @@ def _print_one_dataset(view: View, results: StoredResults, comparison: Compariso
 
 def _shown_columns(view: View, comparison: Comparison, dataset: str) -> list[Column]:
     """Return the metrics in `show` in their given order and without intervals, as in a paper's table."""
-    models = comparison["models"]
+    models = shown_models(comparison)
     scored = {metric for model in models for metric in view.lookup.of_cell(dataset, model)}
     metrics = [metric for metric in dict.fromkeys([*view.show, comparison["metric"]]) if metric in scored]
     cells = [score_cells(view, dataset, models, metric) for metric in metrics]
@@ -115,6 +156,9 @@ def _shown_columns(view: View, comparison: Comparison, dataset: str) -> list[Col
 def _print_many_datasets(view: View, comparison: Comparison, metric: str) -> None:
     """Print data sets by models, with the longer side down, in as many parts as the width needs."""
     table = many_datasets_table(view, comparison, metric, with_record=False)
+    if metric == comparison["metric"] and "mean_ranks" in comparison:
+        shortfalls = shortfall_cells(view, comparison, shown_models(comparison))
+        table = replace(table, footer=[*table.footer, [Cell(shortfall_heading(comparison)), *shortfalls]])
     if len(comparison["models"]) > len(table.rows) + len(table.footer):
         table = table.transposed("Model")
     names, *columns = _table_columns(view, table, star_best=True)
