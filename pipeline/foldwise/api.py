@@ -107,7 +107,8 @@ class Results(StoredResults):
         return StoredResults(self.index.with_options(**options)) if options else self
 
     def _repr_html_(self) -> str:
-        return results_html(self, compare_results(self))
+        comparisons = compare_results(self)
+        return results_html(self, comparisons, analyse(self, comparisons))
 
 
 def load(folder: str | os.PathLike[str], *more: str | os.PathLike[str], **options: Any) -> Results:

@@ -5,12 +5,12 @@ from foldwise.analyses.registry import register
 from foldwise.analyses.times import TIME
 
 
-def test_an_ordinary_study_gets_three_short_sentences():
+def test_an_ordinary_study_gets_four_short_sentences():
     sets = [data(name, {"a": cell(5), "b": cell(0, 7, seconds=3, bytes=90)}) for name in ("x", "y")]
     analyses = analyses_of(stored(*sets))
-    assert list(analyses) == ["recommendation", "time", "size", "costs"]
+    assert list(analyses) == ["recommendation", "precision", "time", "size", "costs"]
     sentences = [sentence for analysis in analyses.values() for sentence in analysis["sentences"]]
-    assert len(sentences) == 3 and max(map(len, sentences)) < 200
+    assert len(sentences) == 4 and max(map(len, sentences)) < 200
 
 
 def test_one_model_has_nothing_to_be_set_against():
@@ -35,7 +35,7 @@ def test_each_task_of_a_mixed_study_stands_apart():
         ("classification", ["a"]),
         ("regression", ["c"]),
     ]
-    assert found["sentences"][1].startswith("Recommendation (regression): c")
+    assert found["sentences"][1].startswith("Use c: it has the best rmse")
 
 
 def test_a_second_analysis_with_one_key_is_refused():

@@ -45,7 +45,7 @@ def test_one_study_gives_every_analysis():
         **QUIETLY,
     )
     found = {name: analysis["entries"] for name, analysis in stored_analyses(results).items()}
-    assert " ".join(found) == "recommendation time size noise learning_curves scaling costs tuning"
+    assert " ".join(found) == "recommendation precision time size noise learning_curves scaling costs tuning"
     attributes, labels = found["noise"]
     assert attributes["kind"] == "noise_attributes" and abs(attributes["models"]["tree"]["change"]) < 0.05
     assert labels["models"]["tree"]["change"] > 0.1 and labels["models"]["tree"]["size_ratio"] > 2
@@ -72,7 +72,7 @@ def test_a_model_that_only_the_632_estimate_flatters_is_not_recommended():
     assert (comparison["best"], comparison["better_than_best"]) == ("nearest_neighbor", ["lda"])
     assert comparison["datasets"]["d"]["winners"][0]["low"] is None
     (sentence,) = stored_analyses(results)["recommendation"]["sentences"]
-    assert sentence == "Recommendation: lda, which is significantly better than nearest_neighbor."
+    assert sentence.startswith("Use lda: it is significantly better than nearest_neighbor")
     differences = (results.folder / "tables/differences-d.md").read_text()
     assert "out-of-bag error" in differences and "±1%" in differences
     assert "%" not in (results.folder / "tables/scores-error.csv").read_text()

@@ -50,8 +50,10 @@ def column_of(table, heading):
     return {row[0].text: row[position] for row in (*table.rows, *table.footer)}
 
 
-def test_the_report_opens_with_the_verdict(several):
-    assert composed(several).answer[0] == Paragraph(compare_results(several)[0]["verdict"], "verdict")
+def test_the_report_opens_with_the_model_to_use_and_then_the_verdict(several):
+    (comparison,), (answer, verdict, *_) = compare_results(several), composed(several).answer
+    assert answer.kind == "verdict" and answer.text.startswith(f"Use {comparison['best']}: ")
+    assert verdict == Paragraph(comparison["verdict"])
 
 
 def test_every_metrics_table_holds_the_summarys_values_and_marks_the_best(several):
@@ -237,7 +239,7 @@ def test_no_label_is_clipped_however_long_the_names(tmp_path, models):
 def test_a_notebook_gets_the_table_and_the_figure_without_scripts(tmp_path):
     results = fit_study(tmp_path, {"d": classes_data()}, dict.fromkeys(HOSTILE, PANEL["lda"]))
     comparisons = compare_results(results)
-    for fragment in (results_html(results, comparisons), comparison_html(comparisons)):
+    for fragment in (results_html(results, comparisons, {}), comparison_html(comparisons)):
         assert "<table" in fragment and 'role="img"' in fragment
         assert "<script" not in fragment and "<img" not in fragment
         assert all(name in visible_text(fragment) for name in HOSTILE)

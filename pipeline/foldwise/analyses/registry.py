@@ -12,6 +12,7 @@ from foldwise.analyses.costs import COSTS
 from foldwise.analyses.feature_sets import FEATURE_SETS
 from foldwise.analyses.learning_curves import LEARNING_CURVES
 from foldwise.analyses.noise import NOISE
+from foldwise.analyses.precision import PRECISION
 from foldwise.analyses.recommendation import RECOMMENDATION
 from foldwise.analyses.scaling import SCALING
 from foldwise.analyses.sizes import SIZE
@@ -24,6 +25,7 @@ from foldwise.results.stored import StoredResults
 
 _BUILT_IN: tuple[Analysis[Any], ...] = (
     RECOMMENDATION,
+    PRECISION,
     FEATURE_SETS,
     SUBGROUPS,
     TIME,

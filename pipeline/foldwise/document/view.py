@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from foldwise.comparison.schema import Comparison
+from foldwise.comparison.schema import deciding_dataset as deciding_dataset
 from foldwise.document.blocks import Cell, file_name
 from foldwise.formatting import NumberFormat, is_finite, or_nan
 from foldwise.metrics.metric import Metric
@@ -130,8 +131,3 @@ def comparison_view(comparisons: Sequence[Comparison], table: ScoreTable | None 
     }
     styles = model_styles(model for _, model, _ in scores)
     return View(ScoreLookup(scores), metrics, styles, several_tasks=len(comparisons) > 1)
-
-
-def deciding_dataset(comparison: Comparison) -> str:
-    """Return the data set behind a verdict that rests on one block."""
-    return next((block[0] for block in comparison["blocks"].values()), next(iter(comparison["datasets"])))

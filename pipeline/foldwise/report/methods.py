@@ -139,8 +139,12 @@ def _over_datasets(comparison: Comparison, works: _Bibliography) -> list[str]:
         f"statistic, and compared pairs by {works.cite(WILCOXON.phrase, *WILCOXON.references)}, with "
         "Pratt's rule for zero differences"
     ]
+    sentences.append(
+        "The models that may have the best expected rank were selected by a one-sided max-t sign-flip test "
+        "of each model's ranks against all others'"
+    )
     if any(len(block) > 1 for block in blocks.values()):
-        sentences.append("A data set and its noisy copies were averaged and counted once")
+        sentences.append("Data sets on the same rows, noisy copies included, were averaged and counted once")
     if comparison["failed"]:
         sentences.append("A missing score took the worst rank and counted as the largest loss")
     tukey = "" if comparison["tukey"]["reason"] else " and Tukey's test with data sets as blocks"

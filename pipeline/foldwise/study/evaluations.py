@@ -25,6 +25,7 @@ from foldwise.resampling.scheme import Scheme
 from foldwise.resampling.schemes.bootstrap import uses_training_error
 from foldwise.resampling.split import Split, splits_fingerprint
 from foldwise.results.records import DatasetRecord
+from foldwise.results.uneven_classes import warning_before_fitting
 from foldwise.study.adapt import adapt_model
 from foldwise.study.features import given_noise
 from foldwise.variants.noise_attributes import NoiseAttributes
@@ -98,17 +99,12 @@ def make_evaluation(
         family_is_declared=dataset.family_is_declared,
         **_input_facts(dataset),
     )
-    context = record.design(dataset.row_data, splits).context
-    return Evaluation(
-        record,
-        dataset,
-        scheme,
-        splits,
-        tuple(model for model, _ in adapted),
-        metric,
-        context,
-        source_rows=source_rows,
-    )
+    design = record.design(dataset.row_data, splits)
+    if warning := warning_before_fitting(metric, design):
+        uneven = Notice("warning", "uneven_classes", warning)
+        record = replace(record, notices=_notice_records([*notices, uneven]))
+    ready = tuple(model for model, _ in adapted)
+    return Evaluation(record, dataset, scheme, splits, ready, metric, design.context, source_rows=source_rows)
 
 
 def variant_evaluations(
@@ -176,7 +172,7 @@ def _metric_notices(models: Sequence[Model], metric: Metric) -> list[Notice]:
     ]
     message = (
         f"{metric.name} will be undefined for {', '.join(lacking)}: no {' or '.join(methods)}. "
-        "Such a model ranks last; choose another metric."
+        "Such a model is not ranked; to include it, choose another metric."
     )
     return [Notice("warning", "metric_undefined", message)] if lacking else []
 

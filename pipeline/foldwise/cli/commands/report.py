@@ -5,7 +5,7 @@ usage: foldwise report DIR [key=value ...]
   metric=f1             rank and test by another metric
   alpha=0.1             the level of the tests and intervals
   control=NAME          test each model against this one
-  rope=0.01             add Bayesian probabilities; differences this small count as equivalent
+  rope=0.01             differences this small count as equivalent, so a faster model may be recommended
   costs='{ill: {healthy: 10}}'
                         costs by actual, then predicted class; metric=cost ranks by them
   time_budget=2         seconds a fit, for the recommendation
@@ -62,7 +62,7 @@ def main(arguments: list[str]) -> int:
         write_comparison(comparisons, folder / "comparison.json")
         write_analyses(analyses, folder / "analysis.json")
 
-    print_verdicts(comparisons)
+    print_verdicts(comparisons, analyses, results)
     print_analyses(analyses)
     for remark in [*rebuilt_note(results), *remarks]:
         say(remark)
