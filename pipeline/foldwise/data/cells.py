@@ -144,6 +144,13 @@ def as_text(cells: Cells) -> Cells:
     return pa.array([_unmistakable_text(value) for value in cells.tolist()], TEXT)
 
 
+def texts(cells: Cells) -> tuple[str, ...]:
+    """Return each cell as the text of a label; a missing one is empty."""
+    return tuple(
+        cell_text(value) or "" for value in (cells.to_pylist() if is_text(cells) else cells.tolist())
+    )
+
+
 def concatenate(parts: Sequence[Cells]) -> Cells:
     """Join `parts` end to end. The result is text unless all have the same type."""
     if not any(map(is_text, parts)) and len({part.dtype for part in parts}) == 1:

@@ -13,8 +13,15 @@ from scipy import sparse
 
 from foldwise.data import cells
 from foldwise.data.columns.dates import date_part, datetimes_from_days, read_dates
-from foldwise.data.columns.inputs import as_matrix, canonical_csr, column_stack, numeric_inputs, read_booleans
-from foldwise.data.columns.labels import distinct_texts, plain_number
+from foldwise.data.columns.inputs import (
+    as_matrix,
+    canonical_csr,
+    column_stack,
+    numeric_inputs,
+    read_booleans,
+    without_sparse_marks,
+)
+from foldwise.data.columns.labels import distinct_texts, plain_number, read_labels
 from foldwise.data.columns.numbers import check_finite, read_numbers, unparsed_error
 from foldwise.data.dataset import Column, Dataset
 from foldwise.data.entry import ReadOptions
@@ -85,6 +92,46 @@ def tidy_rows(rows: Any, columns: Sequence[Column]) -> pd.DataFrame:
     return frame
 
 
+def as_declared(frame: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
+    """Return the user's own DataFrame with the marks for missing values and the orders of `columns` applied.
+
+    Whatever they do not concern stays as it is, since the user's pipeline reads this frame.
+    """
+    by_name = {column.date[0] if column.date else column.name: column for column in columns}
+    changed = frame
+    for label, series in frame.items():
+        column = by_name.get(str(label))
+        if column is None or not (column.missing or column.ordered):
+            continue
+        table = table_from_frame(series.to_frame(), "The rows")
+        if table.matrix is not None:
+            series = series.sparse.to_dense()
+            table = table_from_frame(series.to_frame(), "The rows")
+        new = series
+        if (marked := _is_marked(table, str(label), column) & series.notna().to_numpy()).any():
+            new = series.mask(marked)
+        if column.ordered and not _has_order(table.ordered.get(str(label)), column):
+            codes = np.nan_to_num(_encode(table, column), nan=-1).astype(int)
+            new = pd.Series(pd.Categorical.from_codes(codes, list(column.levels), ordered=True), series.index)
+        if new is not series:
+            changed = frame.copy() if changed is frame else changed
+            changed[label] = new.array
+    return changed
+
+
+def _has_order(order: tuple[str, ...] | None, column: Column) -> bool:
+    return order is not None and tuple(level for level in order if level in column.levels) == column.levels
+
+
+def _is_marked(table: RawTable, name: str, column: Column) -> np.ndarray:
+    """Return a mask of the cells that are empty or hold one of the user's marks for a missing value."""
+    if not column.missing:
+        return np.zeros(table.rows, dtype=bool)
+    if cells.is_text(table.columns[name]):
+        return read_labels(table, name, ReadOptions(missing=column.missing), ()).codes < 0
+    return np.isnan(_encode(table, column))
+
+
 def _as_table(rows: Any, columns: Sequence[Column]) -> Any:
     """Return new rows as a RawTable, or as a matrix if they need no coding."""
     where = "The new rows"
@@ -96,12 +143,14 @@ def _as_table(rows: Any, columns: Sequence[Column]) -> Any:
         if rows.shape[1] != len(names):
             raise InputError(f"{where} have {rows.shape[1]} columns, but the model takes {len(names)}.")
         plain = not any(column.date or column.levels or column.missing for column in columns)
-        if sparse.issparse(rows) or (plain and rows.dtype.kind == "f"):
+        if sparse.issparse(rows):
+            return numeric_inputs(without_sparse_marks(rows, columns, where), names, where).X
+        if plain and rows.dtype.kind == "f":
             return numeric_inputs(rows, names, where).X
         rows = pd.DataFrame(rows, columns=names)
     table = table_from_frame(rows, where)
     if list(table.matrix_names) == names:
-        return canonical_csr(table.matrix)
+        return without_sparse_marks(canonical_csr(table.matrix), columns, where)
     # A few new rows may not show whether 1,234 is a fraction, where the training file did.
     decimal = next((column.decimal for column in columns if column.decimal != "."), ".")
     return replace(with_dense_columns(table, table.matrix_names), decimal=decimal)

@@ -36,11 +36,27 @@ def stack_tables(
                 f"{table.source}: the target {target!r} is missing, so its rows can be neither learned nor "
                 f"scored. Add it, or leave the file out. {table.describe_columns()}"
             )
+    tables = _with_shared_weights(tables)
     tables = [
         _drop_unshared_index(tables, target, label_columns),
         *(_strip_label_periods(table, tables[0], target) for table in tables[1:]),
     ]
     return _concatenate(_parse_numbers_by_file(tables, target, label_columns, options))
+
+
+def _with_shared_weights(tables: Sequence[RawTable]) -> Sequence[RawTable]:
+    """Give the rows of a file without weights the weight 1, if another file's format weights its rows."""
+    weighted = (table for table in tables if table.row_columns.get("weight") in table.columns)
+    if (name := next((table.row_columns["weight"] for table in weighted), None)) is None:
+        return tables
+    return [
+        replace(
+            table,
+            columns=table.columns | {name: table.columns.get(name, np.ones(table.rows))},
+            row_columns=table.row_columns | {"weight": name},
+        )
+        for table in tables
+    ]
 
 
 def _drop_unshared_index(tables: Sequence[RawTable], target: str, label_columns: Collection[str]) -> RawTable:
@@ -121,6 +137,7 @@ def _concatenate(tables: Sequence[RawTable]) -> RawTable:
         first,
         columns=columns,
         lines=np.concatenate([table.lines for table in tables]),
+        ordered=_fullest_orders(tables),
         decimal=first.decimal if all(table.decimal for table in tables) else None,
         seen_decimals=frozenset().union(*(table.seen_decimals for table in tables)),
         matrix=matrix,
@@ -132,6 +149,14 @@ def _concatenate(tables: Sequence[RawTable]) -> RawTable:
         part_of=np.repeat(np.arange(len(tables)), [table.rows for table in tables]),
         cache={},
     )
+
+
+def _fullest_orders(tables: Sequence[RawTable]) -> dict[str, tuple[str, ...]]:
+    """Return, for each column that the first table declares ordered, the longest order of any table."""
+    return {
+        name: max((table.ordered.get(table.lookup(name) or name, ()) for table in tables), key=len)
+        for name in tables[0].ordered
+    }
 
 
 def _same_column(table: RawTable, name: str, first: RawTable) -> Cells:

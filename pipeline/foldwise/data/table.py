@@ -16,6 +16,7 @@ from scipy import sparse
 from foldwise.data import cells
 from foldwise.data.cells import Cells
 from foldwise.data.dataset import Notice
+from foldwise.data.entry import ReadOptions
 from foldwise.errors import InputError, suggest
 from foldwise.formatting import MAX_NAMES, join_names, shell_command
 from foldwise.limits import Limits
@@ -34,6 +35,7 @@ class RawTable:
     lines: np.ndarray  # where each row stands in its source, from 1
     unit: str = "line"  # what `lines` counts
     categorical: frozenset[str] = frozenset()  # declared so by the file
+    ordered: dict[str, tuple[str, ...]] = field(default_factory=dict)  # declared levels, lowest first
     target: str | None = None  # by the format's convention
     row_columns: dict[str, str] = field(default_factory=dict)  # likewise, by entry key: {"group": "qid"}
     decimal: str | None = "."  # the mark to assume if no number shows it; None if neither is safe
@@ -105,6 +107,17 @@ class RawTable:
             f"{self.source}: there is no column {name!r} for {key}. {hint}{self.describe_columns()}"
         )
 
+    def missing_marks(self, name: str, options: ReadOptions) -> tuple[str, ...]:
+        """Return the user's marks for a missing value in the column `name`."""
+        own = (marks for key, marks in options.column_missing.items() if self.lookup(key) == name)
+        return sum(own, options.missing)
+
+    def options_for(self, name: str, options: ReadOptions) -> ReadOptions:
+        """Return `options` with the marks that hold in the column `name` as their `missing`."""
+        if not options.column_missing:
+            return options
+        return options.model_copy(update={"missing": self.missing_marks(name, options), "column_missing": {}})
+
     def describe_columns(self) -> str:
         """Return a sentence that lists the columns, for a message."""
         names = self.names
@@ -155,7 +168,7 @@ def check_decompressed_size(size: int, source: str, limits: Limits) -> None:
 
 
 def table_from_frame(frame: pd.DataFrame, source: str) -> RawTable:
-    """Return a DataFrame as a RawTable. Its categorical columns count as declared categorical."""
+    """Return a DataFrame as a RawTable. Its dtypes declare columns categorical or ordered."""
     names = [str(name) for name in frame.columns]
     check_distinct_names(names, source)
     lines = np.arange(len(frame))
@@ -166,12 +179,18 @@ def table_from_frame(frame: pd.DataFrame, source: str) -> RawTable:
     columns = {
         name: cells.from_series(series) for name, (_, series) in zip(names, frame.items(), strict=True)
     }
-    declared = [
-        name for name, dtype in zip(names, dtypes, strict=True) if isinstance(dtype, pd.CategoricalDtype)
-    ]
-    return RawTable(
-        source, columns, lines, "row", frozenset(declared), notices=frame.attrs.get("notices", ())
-    )
+    declared = {
+        name: dtype
+        for name, dtype in zip(names, dtypes, strict=True)
+        if isinstance(dtype, pd.CategoricalDtype)
+    }
+    ordered = {
+        name: cells.texts(cells.from_series(pd.Series(dtype.categories, dtype=dtype)))
+        for name, dtype in declared.items()
+        if dtype.ordered
+    }
+    notices = frame.attrs.get("notices", ())
+    return RawTable(source, columns, lines, "row", frozenset(declared), ordered, notices=notices)
 
 
 def with_dense_columns(table: RawTable, names: Iterable[str]) -> RawTable:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.data import cells
@@ -38,9 +39,11 @@ class Dates:
 
 def read_dates(table: RawTable, name: str, options: ReadOptions) -> Dates | None:
     """Read a column as dates, or return None unless most of its values look like dates."""
-    column = table.columns[name]
+    column, options = table.columns[name], table.options_for(name, options)
+    if cells.is_datetime(column):
+        return Dates(_without_marks(column, options), np.zeros(table.rows, dtype=bool))
     if not cells.is_text(column):
-        return Dates(column, np.zeros(table.rows, dtype=bool)) if cells.is_datetime(column) else None
+        return None
     rows, texts = table.distinct(name)
     texts = pc.utf8_trim(texts, cells.PADDING)
     present = ~is_missing_number(texts, options)
@@ -52,6 +55,16 @@ def read_dates(table: RawTable, name: str, options: ReadOptions) -> Dates | None
     datetimes[is_date] = _parse(texts.filter(is_date), order)
     unparsed = (present & np.isnat(datetimes))[rows]
     return None if 2 * unparsed.sum() > present[rows].sum() else Dates(datetimes[rows], unparsed, order)
+
+
+def _without_marks(datetimes: np.ndarray, options: ReadOptions) -> np.ndarray:
+    """Return `datetimes` with NaT for those that a mark such as 1900-01-01 calls missing."""
+    marks = pa.array(options.missing, cells.TEXT)
+    if not (dated := cells.matches(marks, _YEAR_FIRST)).any():
+        return datetimes
+    return np.where(
+        np.isin(datetimes, _parse(marks.filter(dated), "")), np.datetime64("NaT", "us"), datetimes
+    )
 
 
 def _date_order(table: RawTable, name: str, texts: Cells, rows: np.ndarray, options: ReadOptions) -> str:

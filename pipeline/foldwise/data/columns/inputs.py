@@ -15,16 +15,17 @@ from scipy import sparse
 
 from foldwise.data import cells
 from foldwise.data.columns.dates import Dates, date_part, date_parts, read_dates
-from foldwise.data.columns.labels import read_labels
 from foldwise.data.columns.names import is_id_name, is_index_name, is_row_number_name
 from foldwise.data.columns.numbers import (
     Numbers,
     check_finite,
     could_be_thousands,
+    numeric_marks,
     read_numbers,
     table_decimal,
     unparsed_error,
 )
+from foldwise.data.columns.orders import read_levels
 from foldwise.data.dataset import Column, Notice
 from foldwise.data.entry import ReadOptions
 from foldwise.data.table import RawTable, format_names, format_setting, table_from_frame
@@ -135,14 +136,16 @@ def read_inputs(context: InputContext, names: Sequence[str], limits: Limits) -> 
         for remark, listed in names_by_remark.items()
     ]
     if table.matrix is not None:
-        return Inputs(*_join_with_sparse(table, columns, values), notices)
+        return Inputs(*_join_with_sparse(table, context.options, columns, values), notices)
     return Inputs(column_stack(values, table.rows), tuple(columns), notices)
 
 
 def _read_column(context: InputContext, name: str) -> _Derived:
     """Decide what a column is, from its declaration or else its training rows, and read it as that."""
     table = context.table
-    if name in context.categorical or (name in table.categorical and name not in context.numeric):
+    context = replace(context, options=table.options_for(name, context.options))
+    declared = name in table.categorical or name in table.ordered
+    if name in context.categorical or (declared and name not in context.numeric):
         return _as_categorical(context, name)
     numbers = read_numbers(table, name, context.options)
     if name in context.numeric:
@@ -287,9 +290,12 @@ def _from_dates(context: InputContext, name: str, dates: Dates) -> _Derived:
 
 
 def _as_categorical(context: InputContext, name: str) -> _Derived:
-    default_na = () if name in context.table.categorical else cells.MISSING_TEXT
-    labels = read_labels(context.table, name, context.options, default_na)
-    column = Column(name, "categorical", labels.levels, missing=context.options.missing)
+    table = context.table
+    default_na = frozenset() if name in table.categorical else cells.MISSING_TEXT
+    labels = read_levels(table, name, context.options, default_na)
+    column = Column(
+        name, "categorical", labels.levels, context.options.missing, ordered=name in table.ordered
+    )
     remarks = []
     if na_values := [text for text in labels.na_values if text not in context.options.missing]:
         message = (
@@ -340,26 +346,44 @@ def column_stack(values: Sequence[np.ndarray], rows: int) -> np.ndarray:
 
 
 def _join_with_sparse(
-    table: RawTable, columns: Sequence[Column], values: Sequence[np.ndarray]
+    table: RawTable, options: ReadOptions, columns: Sequence[Column], values: Sequence[np.ndarray]
 ) -> tuple[Any, tuple[Column, ...]]:
     """Append the dense columns to the table's sparse ones, with an indicator for each level."""
-    blocks, names = [table.matrix], list(table.matrix_names)
+    joined = [Column(name, missing=table.missing_marks(name, options)) for name in table.matrix_names]
+    blocks = [without_sparse_marks(table.matrix, joined, table.source)]
     for column, array in zip(columns, values, strict=True):
         if column.kind == "numeric":
             blocks.append(sparse.csr_matrix(array[:, None]))
-            names.append(column.name)
+            joined.append(Column(column.name))
             continue
         rows = np.flatnonzero(~np.isnan(array))
         ones = (np.ones(len(rows)), (rows, array[rows].astype(int)))
         blocks.append(sparse.csr_matrix(ones, shape=(table.rows, len(column.levels))))
-        names += [f"{column.name}={level}" for level in column.levels]
-    X = canonical_csr(sparse.hstack(blocks, format="csr") if len(blocks) > 1 else table.matrix)
+        joined += [Column(f"{column.name}={level}") for level in column.levels]
+    X = canonical_csr(sparse.hstack(blocks, format="csr") if len(blocks) > 1 else blocks[0])
     if (infinite := np.flatnonzero(np.isinf(X.data))).size:
         row = int(np.searchsorted(X.indptr, infinite[0], side="right")) - 1
         raise InputError(
-            f"{table.locate(row)}: input {names[X.indices[infinite[0]]]!r} is infinite. Correct it."
+            f"{table.locate(row)}: input {joined[X.indices[infinite[0]]].name!r} is infinite. Correct it."
         )
-    return X, tuple(map(Column, names))
+    return X, tuple(joined)
+
+
+def without_sparse_marks(X: sparse.csr_matrix, columns: Sequence[Column], where: str) -> sparse.csr_matrix:
+    """Return `X` with NaN for the values that its `columns` mark as missing."""
+    positions: dict[tuple[str, ...], list[int]] = {}
+    for j, column in enumerate(columns):
+        if column.missing:
+            positions.setdefault(column.missing, []).append(j)
+    X = X.copy() if positions else X
+    for marks, marked in positions.items():
+        if 0 in (numbers := numeric_marks(marks)):
+            raise InputError(
+                f"{where}: missing lists 0 for {columns[marked[0]].name!r}, but sparse data leave their "
+                "zeros out. Remove that mark, or save the data as a dense table."
+            )
+        X.data[np.isin(X.data, numbers) & np.isin(X.indices, marked)] = np.nan
+    return X
 
 
 def canonical_csr(matrix: sparse.spmatrix) -> sparse.csr_matrix:

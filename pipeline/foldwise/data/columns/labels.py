@@ -23,7 +23,7 @@ class Labels:
     """A column read as labels."""
 
     codes: np.ndarray  # positions in `levels`; -1 is missing
-    levels: tuple[str, ...]  # sorted: by value if all are numbers, else by text
+    levels: tuple[str, ...]  # `read_labels` sorts them: by value if all are numbers, else by text
     na_values: tuple[str, ...] = ()  # the texts that were taken as missing
     merged: tuple[str, ...] = ()  # levels that were also written with spaces around them
 
@@ -32,7 +32,7 @@ def read_labels(table: RawTable, name: str, options: ReadOptions, default_na: Co
     """Read a column as labels. Those in `default_na` are missing, unless `options` say otherwise."""
     rows, written = distinct_texts(table, name)
     texts = [cells.clean_text(text) for text in written]
-    na_values = _na_values(texts, default_na, options)
+    na_values = _na_values(texts, default_na, table.options_for(name, options))
     canonical = _canonical_spellings({text for text in texts if text not in na_values})
     levels = _sort_labels(set(canonical.values()))
     position = {level: code for code, level in enumerate(levels)}
@@ -53,7 +53,8 @@ def na_values_among_numbers(table: RawTable, name: str, options: ReadOptions) ->
         return set()
     texts = set(map(cells.clean_text, distinct_texts(table, name)[1]))
     na_values = {text for text in texts if text.lower() in cells.MISSING_NUMBERS - {"none"}}
-    others = [text for text in texts - na_values - set(options.missing) if text.lower() != "none"]
+    marks = set(table.missing_marks(name, options))
+    others = [text for text in texts - na_values - marks if text.lower() != "none"]
     return na_values if others and all(map(_NUMBER.fullmatch, others)) else set()
 
 

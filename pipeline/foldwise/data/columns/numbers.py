@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,27 +45,27 @@ class Numbers:
 
 def read_numbers(table: RawTable, name: str, options: ReadOptions) -> Numbers:
     """Read a column as numbers. Cells that are not numbers are marked, and the caller decides about them."""
-    column = table.columns[name]
+    column, options = table.columns[name], table.options_for(name, options)
     if cells.is_datetime(column):
         return Numbers(np.full(table.rows, np.nan), ~np.isnat(column))
     if not cells.is_text(column):
         numbers = Numbers(column, np.zeros(table.rows, dtype=bool))
     else:
         numbers = _parse_plain(table, column, options) or _parse_formatted(table, name, options)
-    if na_values := _numeric_na_values(options):
+    if na_values := numeric_marks(options.missing):
         values = np.where(np.isin(numbers.values, na_values), np.nan, numbers.values)
         return Numbers(values, numbers.unparsed, numbers.codes, numbers.style)
     return numbers
 
 
-def _numeric_na_values(options: ReadOptions) -> list[float]:
-    na_values = []
-    for text in options.missing:
-        try:
-            na_values.append(float(text))
-        except ValueError:
-            continue
-    return na_values
+def numeric_marks(marks: Iterable[str]) -> list[float]:
+    """Return the numbers among the marks for a missing value, each also as single precision stores it."""
+    numbers = []
+    for text in marks:
+        with suppress(ValueError):
+            numbers.append(float(text))
+    # A whole number that single precision rounds, such as 99999999, would become another plausible one.
+    return numbers + [float(np.float32(number)) for number in numbers if abs(number) < 1e30 and number % 1]
 
 
 def _parse_plain(table: RawTable, text: Cells, options: ReadOptions) -> Numbers | None:

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from foldwise.data import cells
-from foldwise.data.columns.labels import na_values_among_numbers, read_labels
+from foldwise.data.columns.labels import na_values_among_numbers
 from foldwise.data.columns.numbers import Numbers, check_finite, read_numbers, unparsed_error
+from foldwise.data.columns.orders import read_levels, without_unused_levels
 from foldwise.data.dataset import Notice, Task
 from foldwise.data.entry import Entry
 from foldwise.data.label_matching import require_label
@@ -51,6 +52,11 @@ def read_target(table: RawTable, name: str, entry: Entry, declared: Task | None)
     if task is None:
         task, reason = _infer_task(numbers, entry)
     if task == "regression":
+        if any(table.lookup(key) == name for key in entry.ordered):
+            raise InputError(
+                f"{table.source}: the target {name!r} is listed under ordered, which makes it classes, but "
+                "the task is regression. Keep one."
+            )
         if numbers.unparsed.any():
             raise unparsed_error(
                 table, name, numbers.unparsed, "numbers", ", or task=classification for labels"
@@ -90,6 +96,9 @@ def read_exact_target(y: pd.Series, table: RawTable, entry: Entry) -> Target:
     else:
         kind = _LABEL_TYPE_BY_DTYPE.get(values.dtype.kind, "text")
         labels, codes = np.unique(values.astype(str) if kind == "text" else values, return_inverse=True)
+        if isinstance(y.dtype, pd.CategoricalDtype) and y.dtype.ordered:
+            _, first, codes = np.unique(y.cat.codes, return_index=True, return_inverse=True)
+            labels = (values.astype(str) if kind == "text" else values)[first]
         classes = tuple(str(cells.cell_text(label)) for label in labels.tolist())
         target = Target(name, "classification", codes, ~missing, classes, kind)
     return replace(target, name=name, notices=(_task_notice(name, target.task, reason),) if reason else ())
@@ -127,10 +136,12 @@ def _task_notice(name: str, task: Task, reason: str) -> Notice:
 
 def _read_classes(table: RawTable, name: str, entry: Entry) -> Target:
     declared = name in table.categorical
-    default_na = (
-        set() if declared else cells.MISSING_LABELS | na_values_among_numbers(table, name, entry.options)
+    usual_na = cells.MISSING_LABELS | na_values_among_numbers(table, name, entry.options)
+    if name in table.ordered:  # its order tells a class from a mark
+        usual_na |= cells.MISSING_TEXT
+    labels = without_unused_levels(
+        read_levels(table, name, entry.options, frozenset() if declared else usual_na)
     )
-    labels = read_labels(table, name, entry.options, default_na)
     notices = []
     if labels.merged:
         message = (
@@ -139,7 +150,7 @@ def _read_classes(table: RawTable, name: str, entry: Entry) -> Target:
         notices.append(Notice("note", "label_spaces", message))
     ambiguous = [label for label in labels.levels if label in cells.MISSING_TEXT | {"None"}]
     ambiguous = [label for label in ambiguous if label not in entry.options.not_missing]
-    if ambiguous and not declared:
+    if ambiguous and not declared and name not in table.ordered:
         message = (
             f"The target {name!r} has the label {format_names(ambiguous)}, which is taken as a class. "
             f"If it stands for no value, set {format_setting('missing', *entry.options.missing, *ambiguous)}."

@@ -58,7 +58,7 @@ def _canonical_level(level: str) -> str:
 
 def _as_declared(table: RawTable, attribute: Attribute, options: ReadOptions) -> Cells:
     """Return a column as the type that was declared, or refuse a cell that does not fit."""
-    column = table.columns[attribute.name]
+    column, options = table.columns[attribute.name], table.options_for(attribute.name, options)
     if attribute.kind == "numeric":
         numbers = read_numbers(table, attribute.name, ReadOptions(decimal=".", missing=options.missing))
         if numbers.unparsed.any():

@@ -226,7 +226,8 @@ def _float_columns(
     """
     kept = {normalize_name(name) for name in label_columns}
     found: dict[str, set[int]] = {".": set(), ",": set()}
-    by_spelling = options.not_missing or any("," in mark for mark in options.missing)  # such as -99,0
+    marks = chain(options.missing, *options.column_missing.values())
+    by_spelling = options.not_missing or any("," in mark for mark in marks)  # such as -99,0
     for j, name in enumerate(layout.names):
         if normalize_name(name) in kept or by_spelling:
             continue

@@ -108,6 +108,10 @@ def _typed_column(table: RawTable, name: str, options: ReadOptions) -> Any:
             return numbers.values
     rows, texts = cells.distinct(cells.as_text(column))
     values = np.array([cells.clean_text(text) or None for text in texts.to_pylist()], dtype=object)[rows]
+    if name in table.ordered:
+        return pd.Categorical(
+            values, list(dict.fromkeys(map(cells.clean_text, table.ordered[name]))), ordered=True
+        )
     return pd.Categorical(values) if name in table.categorical else values
 
 

@@ -19,7 +19,7 @@ _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 def read_parquet(data: bytes, source: str, limits: Limits) -> RawTable:
     """Read a Parquet file.
 
-    Its dictionary columns are categorical, and an unnamed pandas index is left out.
+    Its dictionary columns are categorical or ordered, and an unnamed pandas index is left out.
     """
     from pyarrow import parquet
 
@@ -43,4 +43,11 @@ def read_parquet(data: bytes, source: str, limits: Limits) -> RawTable:
     if not table.num_rows:
         raise InputError(f"{source}: there is no row of data. Check that it was saved in full.")
     declared = frozenset(name for name, array in arrays.items() if pa.types.is_dictionary(array.type))
-    return RawTable(source, columns, np.arange(table.num_rows) + 1, "row", declared)
+    ordered = {
+        name: _levels(arrays[name]) for name in arrays if name in declared and arrays[name].type.ordered
+    }
+    return RawTable(source, columns, np.arange(table.num_rows) + 1, "row", declared, ordered)
+
+
+def _levels(column: pa.ChunkedArray) -> tuple[str, ...]:
+    return cells.texts(cells.from_arrow(column.unify_dictionaries().chunk(0).dictionary))
