@@ -24,10 +24,15 @@ def check_dataset(dataset: Dataset) -> list[Notice]:
     return [notice for check in checks for notice in check(dataset)]
 
 
+def hash_rows(dataset: Dataset) -> np.ndarray:
+    """Return a 64-bit hash of each row's inputs and target."""
+    return _row_hashes(dataset.X) + _hash_cells(dataset.y, np.full(dataset.rows, -1))
+
+
 def _duplicates(dataset: Dataset) -> list[Notice]:
     if not dataset.columns:
         return []
-    hashes = _row_hashes(dataset.X) + _hash_cells(dataset.y, np.full(dataset.rows, -1))
+    hashes = hash_rows(dataset)
     ordered = np.sort(hashes)
     repeats = int((ordered[1:] == ordered[:-1]).sum())
     if not repeats:
