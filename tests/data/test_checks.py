@@ -9,7 +9,8 @@ from sklearn import datasets
 
 from files_support import load_columns, said
 from foldwise.data.build import from_arrays
-from foldwise.data.catalog.registry import Unavailable, load_registry
+from foldwise.data.catalog.download import Unavailable
+from foldwise.data.catalog.registry import load_registry
 from foldwise.data.catalog.sources import load_named
 from foldwise.data.checks import check_dataset
 from foldwise.limits import Limits

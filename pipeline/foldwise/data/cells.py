@@ -107,6 +107,11 @@ def from_arrow(array: Any) -> Cells:
     kind = array.type
     if pa.types.is_dictionary(kind):
         return from_arrow(array.cast(kind.value_type))
+    if getattr(kind, "extension_name", "").startswith("pandas."):  # periods and intervals, stored as numbers
+        series = array.to_pandas()
+        return from_values(series.astype(object).where(series.notna(), None).tolist())
+    if pa.types.is_decimal(kind) and kind.scale > 0:
+        return from_arrow(array.cast(TEXT).cast(pa.float64()))
     if pa.types.is_floating(kind) or (pa.types.is_integer(kind) and _fits_a_float(array)):
         return np.asarray(array.to_numpy(zero_copy_only=False), dtype=float)
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):

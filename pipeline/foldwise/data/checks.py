@@ -11,6 +11,7 @@ from scipy import sparse
 
 from foldwise.data.dataset import Dataset, Notice
 from foldwise.data.leakage import check_leakage
+from foldwise.data.sentinels import check_sentinels
 from foldwise.data.table import format_names, normalize_name
 from foldwise.formatting import count
 
@@ -20,7 +21,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 def check_dataset(dataset: Dataset) -> list[Notice]:
     """Return the notices about the data themselves. Those from reading them are in `dataset.notices`."""
-    checks = (check_leakage, _duplicates, _spellings, _unseen_levels, _missing_values)
+    checks = (check_leakage, _duplicates, _spellings, _unseen_levels, _missing_values, check_sentinels)
     return [notice for check in checks for notice in check(dataset)]
 
 

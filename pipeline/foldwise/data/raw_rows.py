@@ -21,7 +21,7 @@ from foldwise.data.columns.inputs import (
     read_booleans,
     without_sparse_marks,
 )
-from foldwise.data.columns.labels import distinct_texts, plain_number, read_labels
+from foldwise.data.columns.labels import distinct_texts, plain_number
 from foldwise.data.columns.numbers import check_finite, read_numbers, unparsed_error
 from foldwise.data.dataset import Column, Dataset
 from foldwise.data.entry import ReadOptions
@@ -92,53 +92,13 @@ def tidy_rows(rows: Any, columns: Sequence[Column]) -> pd.DataFrame:
     return frame
 
 
-def as_declared(frame: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
-    """Return the user's own DataFrame with the marks for missing values and the orders of `columns` applied.
-
-    Whatever they do not concern stays as it is, since the user's pipeline reads this frame.
-    """
-    by_name = {column.date[0] if column.date else column.name: column for column in columns}
-    changed = frame
-    for label, series in frame.items():
-        column = by_name.get(str(label))
-        if column is None or not (column.missing or column.ordered):
-            continue
-        table = table_from_frame(series.to_frame(), "The rows")
-        if table.matrix is not None:
-            series = series.sparse.to_dense()
-            table = table_from_frame(series.to_frame(), "The rows")
-        new = series
-        if (marked := _is_marked(table, str(label), column) & series.notna().to_numpy()).any():
-            new = series.mask(marked)
-        if column.ordered and not _has_order(table.ordered.get(str(label)), column):
-            codes = np.nan_to_num(_encode(table, column), nan=-1).astype(int)
-            new = pd.Series(pd.Categorical.from_codes(codes, list(column.levels), ordered=True), series.index)
-        if new is not series:
-            changed = frame.copy() if changed is frame else changed
-            changed[label] = new.array
-    return changed
-
-
-def _has_order(order: tuple[str, ...] | None, column: Column) -> bool:
-    return order is not None and tuple(level for level in order if level in column.levels) == column.levels
-
-
-def _is_marked(table: RawTable, name: str, column: Column) -> np.ndarray:
-    """Return a mask of the cells that are empty or hold one of the user's marks for a missing value."""
-    if not column.missing:
-        return np.zeros(table.rows, dtype=bool)
-    if cells.is_text(table.columns[name]):
-        return read_labels(table, name, ReadOptions(missing=column.missing), ()).codes < 0
-    return np.isnan(_encode(table, column))
-
-
 def _as_table(rows: Any, columns: Sequence[Column]) -> Any:
     """Return new rows as a RawTable, or as a matrix if they need no coding."""
     where = "The new rows"
     names = list(dict.fromkeys(column.date[0] if column.date else column.name for column in columns))
     if isinstance(rows, pd.DataFrame) and list(rows.columns) == list(range(len(names))) and "0" not in names:
         rows = rows.set_axis(names, axis="columns")
-    if not isinstance(rows, pd.DataFrame):
+    if not isinstance(rows, pd.DataFrame | RawTable):
         rows = canonical_csr(rows) if sparse.issparse(rows) else as_matrix(rows, where)
         if rows.shape[1] != len(names):
             raise InputError(f"{where} have {rows.shape[1]} columns, but the model takes {len(names)}.")
@@ -148,7 +108,8 @@ def _as_table(rows: Any, columns: Sequence[Column]) -> Any:
         if plain and rows.dtype.kind == "f":
             return numeric_inputs(rows, names, where).X
         rows = pd.DataFrame(rows, columns=names)
-    table = table_from_frame(rows, where)
+    table = rows if isinstance(rows, RawTable) else table_from_frame(rows, where)
+    table = table.with_codes(column.name for column in columns if all(map(str.isdecimal, column.levels)))
     if list(table.matrix_names) == names:
         return without_sparse_marks(canonical_csr(table.matrix), columns, where)
     # A few new rows may not show whether 1,234 is a fraction, where the training file did.
@@ -189,6 +150,8 @@ def _encode_levels(table: RawTable, name: str, column: Column) -> np.ndarray:
     rows, texts = distinct_texts(table, name)
     if not cells.is_text(table.columns[name]):
         code |= _codes_by_number(name, column, set(texts))
+    for level, position in list(code.items()):  # pandas keeps the single quotes that our reader removes
+        code.setdefault(f"'{level}'", position)
     found = [code.get(text, code.get(plain_number(text), -1.0)) for text in map(cells.clean_text, texts)]
     return np.array(found, dtype=float)[rows]
 

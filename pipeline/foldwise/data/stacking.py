@@ -36,12 +36,24 @@ def stack_tables(
                 f"{table.source}: the target {target!r} is missing, so its rows can be neither learned nor "
                 f"scored. Add it, or leave the file out. {table.describe_columns()}"
             )
-    tables = _with_shared_weights(tables)
+    tables = _with_shared_codes(_with_shared_weights(tables))
     tables = [
         _drop_unshared_index(tables, target, label_columns),
         *(_strip_label_periods(table, tables[0], target) for table in tables[1:]),
     ]
     return _concatenate(_parse_numbers_by_file(tables, target, label_columns, options))
+
+
+def _with_shared_codes(tables: Sequence[RawTable]) -> Sequence[RawTable]:
+    """Use codes in place of a column's value labels, if another file has the column as numbers."""
+    names = {name for table in tables for name in table.codes}
+    as_numbers = [
+        name
+        for name in names
+        for table in tables
+        if (found := table.lookup(name)) and not cells.is_text(table.columns.get(found))
+    ]
+    return [table.with_codes(as_numbers) for table in tables]
 
 
 def _with_shared_weights(tables: Sequence[RawTable]) -> Sequence[RawTable]:
@@ -137,6 +149,7 @@ def _concatenate(tables: Sequence[RawTable]) -> RawTable:
         first,
         columns=columns,
         lines=np.concatenate([table.lines for table in tables]),
+        codes={},
         ordered=_fullest_orders(tables),
         decimal=first.decimal if all(table.decimal for table in tables) else None,
         seen_decimals=frozenset().union(*(table.seen_decimals for table in tables)),

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 from foldwise.data import cells
@@ -21,6 +22,7 @@ from foldwise.errors import InputError, suggest
 from foldwise.formatting import MAX_NAMES, join_names, shell_command
 from foldwise.limits import Limits
 
+ROW_WEIGHT = "(row weight)"  # the column for weights that a format keeps apart from its columns
 MEGABYTE = 1 << 20
 _MAX_COLUMNS_LISTED = 30
 _YAML_WORDS = {"True": ("true", "yes", "on"), "False": ("false", "no", "off")}
@@ -45,6 +47,9 @@ class RawTable:
     notices: tuple[Notice, ...] = ()
     parts: tuple[tuple[str, str], ...] = ()  # source and unit of each table that was stacked
     part_of: np.ndarray | None = None  # each row's position in `parts`
+    format: str = ""  # of its file
+    codes: dict[str, Cells] = field(default_factory=dict)  # of the columns that hold value labels
+    nested: frozenset[str] = frozenset()  # the columns whose cells were lists or records, and are now text
     _distinct: dict[str, tuple[np.ndarray, Any]] = field(default_factory=dict, init=False)
     cache: dict[str, Any] = field(default_factory=dict)  # facts about the whole table, found on first need
 
@@ -78,10 +83,21 @@ class RawTable:
         return replace(
             self,
             columns={name: cells.take(column, rows) for name, column in self.columns.items()},
+            codes={name: cells.take(column, rows) for name, column in self.codes.items()},
             lines=self.lines[rows],
             matrix=None if self.matrix is None else self.matrix[rows],
             part_of=None if self.part_of is None else self.part_of[rows],
         )
+
+    def with_codes(self, names: Iterable[str]) -> RawTable:
+        """Return the table with codes in place of value labels, in those of `names` that have them."""
+        if not self.codes:
+            return self
+        codes = {
+            found: self.codes[found] for name in names if (found := self.lookup(name)) in self.codes and found
+        }
+        ordered = {name: order for name, order in self.ordered.items() if name not in codes}
+        return replace(self, columns=self.columns | codes, ordered=ordered)
 
     def with_notices(self, *notices: Notice) -> RawTable:
         """Return the table with `notices` added."""
@@ -189,8 +205,19 @@ def table_from_frame(frame: pd.DataFrame, source: str) -> RawTable:
         for name, dtype in declared.items()
         if dtype.ordered
     }
+    nested = frozenset(
+        name for name, (_, series) in zip(names, frame.items(), strict=True) if _is_nested(series)
+    )
     notices = frame.attrs.get("notices", ())
-    return RawTable(source, columns, lines, "row", frozenset(declared), ordered, notices=notices)
+    return RawTable(
+        source, columns, lines, "row", frozenset(declared), ordered, notices=notices, nested=nested
+    )
+
+
+def _is_nested(series: pd.Series) -> bool:
+    if isinstance(series.dtype, pd.ArrowDtype):
+        return bool(pa.types.is_nested(series.dtype.pyarrow_dtype))
+    return series.dtype == object and any(isinstance(cell, list | dict | set | np.ndarray) for cell in series)
 
 
 def with_dense_columns(table: RawTable, names: Iterable[str]) -> RawTable:

@@ -10,7 +10,7 @@ from scipy import sparse
 from files_support import column, load, load_columns, said, write
 from foldwise.data.build import from_arrays, from_frame
 from foldwise.data.dataset import Column
-from foldwise.data.raw_rows import as_declared, encode_rows
+from foldwise.data.raw_rows import encode_rows
 from foldwise.errors import InputError
 
 STAGES = ["low", "medium", "high"]
@@ -39,7 +39,6 @@ def test_an_order_is_kept_wherever_it_is_declared():
         assert dataset.columns == (Column("stage", "categorical", tuple(STAGES), ordered=True),)
         assert (dataset.X[:, 0].tolist(), dataset.y.tolist()) == (RANKS, RANKS[::-1])
         assert dataset.classes == tuple(STAGES)
-        assert dataset.frame is None or dataset.frame.equals(typed[["stage"]])
     assert load("data.parquet", target="y", ordered={"y": STAGES[::-1]}).classes == tuple(STAGES[::-1])
 
 
@@ -114,14 +113,11 @@ def test_marks_hold_for_their_own_column_in_files_frames_and_new_rows():
     frame.to_csv("data.csv", index=False)
     frame.to_parquet("data.parquet")
     keys = {"target": "y", "missing": [-9, {"Chol": [0], "ward": "x", "dose": [-99.9], "seen": "1900-01-01"}]}
-    in_memory = from_frame(frame, keys)
-    for dataset in (load("data.csv", **keys), load("data.parquet", **keys), in_memory):
+    for dataset in (load("data.csv", **keys), load("data.parquet", **keys), from_frame(frame, keys)):
         np.testing.assert_array_equal(column(dataset, "chol"), [np.nan, 200, np.nan, 180])
         np.testing.assert_array_equal(column(dataset, "children"), [0, 2, np.nan, 1])
         assert np.isnan(dataset.X[:, 2:]).all(axis=1).tolist() == [True, False, False, False]
         np.testing.assert_array_equal(encode_rows(frame, dataset.columns), dataset.X)
-    assert in_memory.frame.isna().sum().tolist() == [2, 1, 1, 1, 1]
-    assert as_declared(frame.drop(columns="y"), in_memory.columns).equals(in_memory.frame)
     assert frame.notna().all(axis=None)
 
 

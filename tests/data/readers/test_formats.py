@@ -101,7 +101,7 @@ def test_svmlight_is_known_by_its_content_and_query_ids_are_no_input(name):
         ("d.arff", ARFF + "1,other,?,1\n", "line 11: column 'kind' holds one of .*'other'"),
         ("d.arff", ARFF + "big,NA,?,1\n", "line 11: column 'the size' holds numbers"),
         ("d.arff", ARFF + "1,NA,?\n", "line 11: 3 values, but 4 attributes"),
-        ("d.arff", ARFF + "1,NA,?,1,{5}\n", "line 11: row weights"),
+        ("d.arff", ARFF + "1,NA,?,1,{heavy}\n", "line 11: .*row weight.* holds numbers"),
         ("d.arff", ARFF + "1,'NA,?,1\n", "line 11: a quote is not closed"),
         ("d.arff", ARFF.replace("REAL", "relational"), "line 3: .*type 'relational"),
         ("d.arff", SPARSE_ARFF + "{9 1}\n", "line 10: .*indices from 0 to 3"),

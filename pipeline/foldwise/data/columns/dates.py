@@ -25,6 +25,7 @@ _SAS = r"^\d\d(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\d{4}$"
 _YEAR_AND_MONTH = r"^(?:19|20)\d\d-(?:0[1-9]|1[0-2])$"
 _ANY = "|".join((_YEAR_FIRST, _YEAR_LAST, _NAMED, _SAS, _YEAR_AND_MONTH))
 _VERSION = r"^(?:\d\.\d\d?|\d\d\.\d)\.\d\d$"  # 1.2.10
+_SERIAL_DATES = (10_000, 60_000)  # a spreadsheet's numbers for 1927 to 2064
 _MICROSECONDS_PER_DAY = 86_400e6
 
 
@@ -104,6 +105,18 @@ def _parse(texts: Cells, order: str) -> np.ndarray:
 def _to_datetimes(values: np.ndarray, form: str) -> np.ndarray:
     parsed = pd.to_datetime(values, format=form, errors="coerce", utc=True)
     return parsed.tz_localize(None).to_numpy().astype(cells.DATETIME)
+
+
+def are_serial_dates(values: np.ndarray) -> bool:
+    """Return whether there are numbers, and all could be a spreadsheet's numbers for dates."""
+    values = values[~np.isnan(values)]
+    return bool(values.size and _SERIAL_DATES[0] < values.min() and values.max() < _SERIAL_DATES[1])
+
+
+def look_like_recent_dates(values: np.ndarray) -> bool:
+    """Return whether the numbers are many, and all lie where a spreadsheet has the dates of 1995 to 2035."""
+    values = values[:1000][~np.isnan(values[:1000])]
+    return len(values) > 10 and 34_700 < values.min() < values.max() < 49_700
 
 
 def date_parts(datetimes: np.ndarray) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,8 +13,15 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from foldwise.data import cells
-from foldwise.data.columns.dates import Dates, date_part, date_parts, read_dates
-from foldwise.data.columns.names import is_id_name, is_index_name, is_row_number_name
+from foldwise.data.columns.dates import (
+    Dates,
+    are_serial_dates,
+    date_part,
+    date_parts,
+    look_like_recent_dates,
+    read_dates,
+)
+from foldwise.data.columns.names import is_date_name, is_id_name, is_index_name, is_row_number_name
 from foldwise.data.columns.numbers import (
     Numbers,
     check_finite,
@@ -28,7 +34,7 @@ from foldwise.data.columns.numbers import (
 from foldwise.data.columns.orders import read_levels
 from foldwise.data.dataset import Column, Notice
 from foldwise.data.entry import ReadOptions
-from foldwise.data.table import RawTable, format_names, format_setting, table_from_frame
+from foldwise.data.table import ROW_WEIGHT, RawTable, format_names, format_setting, table_from_frame
 from foldwise.errors import InputError
 from foldwise.limits import Limits
 
@@ -41,7 +47,6 @@ _COMPOUND = (
     r"|\d+[-/.]\d+[-/.]\d+[ T]\d\d?:)"
 )
 _BLOCK_CELLS = 1 << 17
-_SERIAL_DATES = (20_000, 60_000)  # a spreadsheet's numbers for 1954 to 2064
 
 # What may be said about a column. The columns that share a notice are listed together, in place of {}.
 _EMPTY = Notice("note", "empty_column", "Left out, having no values: {}.")
@@ -71,11 +76,20 @@ _MAYBE_THOUSANDS = Notice(
 _FREE_TEXT = Notice(
     "note", "free_text", "Left out as free text: {}. To use it as levels, list it under categorical."
 )
+_NESTED = Notice(
+    "warning",
+    "nested_values",
+    "Left out, as its cells hold lists or records: {}. Give each part its own column; to use whole cells "
+    "as levels, list it under categorical.",
+)
 _DATES = Notice(
     "note", "dates", "Dates, used as days since 1970, month, weekday and any hour of the day: {}."
 )
 _MAYBE_SERIAL_DATES = Notice(
-    "note", "dates", "Used as plain numbers, though they look like a spreadsheet's dates: {}."
+    "note",
+    "dates",
+    "Used as plain numbers, though they look like a spreadsheet's dates: {}. For month and weekday too, "
+    "format the cells as dates and save the file again.",
 )
 _CODES = Notice(
     "note",
@@ -147,6 +161,10 @@ def _read_column(context: InputContext, name: str) -> _Derived:
     declared = name in table.categorical or name in table.ordered
     if name in context.categorical or (declared and name not in context.numeric):
         return _as_categorical(context, name)
+    if name == ROW_WEIGHT:  # the entry has named other weights
+        return _Derived()
+    if name in table.nested and name not in context.numeric:
+        return _Derived(remarks=[_NESTED])
     numbers = read_numbers(table, name, context.options)
     if name in context.numeric:
         return _as_numeric(context, name, numbers)
@@ -217,7 +235,7 @@ def _as_numeric(context: InputContext, name: str, numbers: Numbers) -> _Derived:
         remarks.append(Notice("note", "number_style", f"Read as numbers with {numbers.style}: {{}}."))
     if could_be_thousands(context.table, name, context.options):
         remarks.append(_MAYBE_THOUSANDS)
-    if re.search(r"(?i)(?<![a-z])date", name) and _SERIAL_DATES[0] < numbers.values[0] < _SERIAL_DATES[1]:
+    if (is_date_name(name) or look_like_recent_dates(numbers.values)) and are_serial_dates(numbers.values):
         remarks.append(_MAYBE_SERIAL_DATES)
     decimal = context.options.decimal or table_decimal(context.table)
     return _Derived(
@@ -337,8 +355,8 @@ def column_stack(values: Sequence[np.ndarray], rows: int) -> np.ndarray:
     def fill(start: int) -> None:
         block = np.stack([column[start : start + step] for column in values], dtype=float)
         # Formats differ in the sign of a zero and the bits of a NaN, which a fingerprint would see.
-        block += 0.0
         np.copyto(block, np.nan, where=np.isnan(block))
+        block += 0.0
         X[start : start + step] = block.T
 
     cells.map_in_threads(fill, range(0, rows, step) if values else (), rows)

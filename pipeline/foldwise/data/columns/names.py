@@ -39,6 +39,11 @@ def is_group_name(name: str) -> bool:
     return is_id_name(name) and not _KIND_ID.fullmatch(_words(name))
 
 
+def is_date_name(name: str) -> bool:
+    """Return True for 'date', 'AdmissionDate', 'Geburtsdatum' and 'DOB', and False for 'updates'."""
+    return bool(re.search(r"\b(date|(birth|start|end)date\b|dob\b|fecha\b)|datum\b", _words(name)))
+
+
 def is_index_name(name: str) -> bool:
     """Return True for a first column without a name, also once pandas or readr has given it one."""
     return bool(_INDEX.fullmatch(name))

@@ -47,6 +47,8 @@ def read_target(table: RawTable, name: str, entry: Entry, declared: Task | None)
     """Read the column `name` as the target. `declared` is the task that its declared kind implies, if any."""
     if cells.is_datetime(table.columns[name]):
         raise InputError(f"{table.source}: the target {name!r} holds dates. Use classes or numbers.")
+    if name in table.nested:
+        raise InputError(f"{table.source}: the target {name!r} holds lists or records. Give one value a row.")
     numbers = read_numbers(table, name, entry.options)
     task, reason = entry.task or declared, ""
     if task is None:

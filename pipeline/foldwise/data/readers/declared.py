@@ -14,6 +14,7 @@ from foldwise.data.cells import Cells
 from foldwise.data.columns.labels import plain_number
 from foldwise.data.columns.numbers import read_numbers, unparsed_error
 from foldwise.data.entry import ReadOptions
+from foldwise.data.readers.date_patterns import read_patterned_dates
 from foldwise.data.readers.layout import Record, records_to_columns
 from foldwise.data.table import RawTable, check_distinct_names, format_names
 from foldwise.errors import InputError
@@ -27,6 +28,8 @@ class Attribute:
     name: str
     kind: str  # "numeric", "nominal", or "text" for strings and dates
     levels: tuple[str, ...] = ()  # of a nominal one; empty if any value will do
+    ordered: bool = False
+    date_pattern: str = ""  # of a text one that holds dates, as Java writes it: yy-MM-dd
 
 
 def declared_table(
@@ -39,7 +42,8 @@ def declared_table(
     nominal = frozenset(attribute.name for attribute in attributes if attribute.kind == "nominal")
     table = RawTable(source, dict(zip(names, columns, strict=True)), lines, categorical=nominal)
     checked = {attribute.name: _as_declared(table, attribute, options) for attribute in attributes}
-    return RawTable(source, checked, lines, categorical=nominal, target=names[-1])
+    ordered = {attribute.name: attribute.levels for attribute in attributes if attribute.ordered}
+    return RawTable(source, checked, lines, categorical=nominal, ordered=ordered, target=names[-1])
 
 
 def _check_widths(records: Iterable[Record], width: int, source: str) -> Iterable[Record]:
@@ -65,6 +69,8 @@ def _as_declared(table: RawTable, attribute: Attribute, options: ReadOptions) ->
             raise unparsed_error(table, attribute.name, numbers.unparsed, "numbers")
         return numbers.values
     column = cells.as_text(column)
+    if attribute.date_pattern:
+        return read_patterned_dates(table, attribute.name, attribute.date_pattern, options)
     if attribute.levels:
         known = {*map(_canonical_level, attribute.levels), *options.missing}
         unknown = [

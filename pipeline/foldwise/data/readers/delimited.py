@@ -17,6 +17,7 @@ import pyarrow as pa
 
 from foldwise.data import cells
 from foldwise.data.cells import Cells
+from foldwise.data.dataset import Notice
 from foldwise.data.entry import WHITESPACE, ReadOptions
 from foldwise.data.readers.layout import (
     HEAD_ROWS,
@@ -38,6 +39,7 @@ _SNIFFED_BYTES = 1 << 20
 _SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)  # of two that fit, the one less likely to be part of a value
 _DECLARED = re.compile(rb'"?sep=(.)"?[\r\n]')
 _TOKEN = re.compile(r'"((?:[^"]|"")*)"(?![^ \t\r\n])|([^ \t\r\n]+)')
+_ESCAPED_QUOTE = re.compile(rb"['\\]'")
 _NO_BREAK_SPACE = re.compile(r"(?<!\d)\xa0|\xa0(?!\d{3}(?!\d))")  # other than between thousands
 _FRACTION = re.compile(r"-?\d*[.,]\d+(?:[eE][+-]?\d+)?", re.ASCII)
 _COULD_BE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
@@ -62,13 +64,19 @@ def read_delimited(
         or (declared and declared[1].decode())
         or _detect_separator(data, source, options, header_hint)
     )
+    requoted = _with_double_quotes(data, separator)
+    data = requoted or data
     last_quote = data.rfind(b'"', 0)
     padded = _has_space_before_quote(data, separator, last_quote)
     records = _without_footer(
         skip_preamble(_records(data, source, separator, padded), options), options.footer
     )
     head = list(islice(records, HEAD_ROWS))
-    layout = find_layout(head, source, options, header_hint, row_names=separator != ",")
+    # A row with one comma too many may have a decimal comma, but R puts its row names in quotes.
+    row_names = separator != "," or (
+        data.startswith(b'"') and len(head) > 1 and _starts_quoted(data, head[-1][0])
+    )
+    layout = find_layout(head, source, options, header_hint, row_names)
     fast = None
     if len(data) > MIN_BYTES_FOR_ARROW and not (options.footer or padded) and len(head) > layout.first:
         fast = _read_with_arrow(
@@ -81,8 +89,32 @@ def read_delimited(
         columns, seen_decimals = fast
         table = table_from_columns(source, layout, columns, np.arange(len(columns[0])) + 1, "data row")
         table = replace(table, seen_decimals=seen_decimals)
+    if requoted:
+        table = table.with_notices(Notice("note", "layout", f"{source}: single quotes enclose its values."))
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
     return replace(table, decimal=None if separator == ";" else ".")
+
+
+def _starts_quoted(data: bytes, line: int) -> bool:
+    return data.startswith(b'"', _line_offset(data, line))
+
+
+def _with_double_quotes(data: bytes, separator: str) -> bytes | None:
+    """Return a file that quotes its values as 'a b', as WEKA and SQL do, with double quotes instead.
+
+    Return None unless every single quote that starts a value is closed where it ends: 't Hooft is a name.
+    """
+    start = data[:_SNIFFED_BYTES]
+    if b"'" not in start or not separator.isascii():
+        return None
+    ends = rb" \t\r\n" if separator == WHITESPACE else re.escape(separator.encode()) + rb"\r\n"
+    opening = rb"(?<![^%b])( *+)" % ends
+    if not re.search(opening + b"'", start):
+        return None
+    quoted = re.compile(opening + rb"'((?:[^'\\\r\n]|''|\\.)*+)'(?= *(?:[%b]|\Z))" % ends)
+    if re.search(opening + rb"['\"]", quoted.sub(b"", data)):
+        return None
+    return quoted.sub(lambda match: b'"%b"' % _ESCAPED_QUOTE.sub(b"'", match[2]).replace(b'"', b'""'), data)
 
 
 def _detect_separator(data: bytes, source: str, options: ReadOptions, header_hint: str | None) -> str:

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import datetime
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
+from foldwise.data.columns.dates import are_serial_dates
 from foldwise.data.dataset import Notice
 from foldwise.data.entry import ReadOptions
 from foldwise.data.readers.layout import (
@@ -23,12 +28,25 @@ from foldwise.data.readers.layout import (
     table_from_columns,
     text_of,
 )
+from foldwise.data.readers.merged_cells import Merge, SheetRow, fill_across, fill_down
 from foldwise.data.table import RawTable, check_decompressed_size, format_names, normalize_name
 from foldwise.errors import InputError, suggest
+from foldwise.formatting import count
 from foldwise.limits import Limits
 
-Sheets = dict[str, Callable[[], Iterable[Sequence[Any]]]]
 _BYTES_PER_CELL = 8
+_STRICT = b"purl.oclc.org/ooxml"  # the namespace of Strict workbooks, which openpyxl does not know
+_MERGE = re.compile(rb"""mergeCell ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    rows: Callable[[], Iterable[Sequence[Any]]]
+    merges: Callable[[], list[Merge]]
+    epoch: datetime.datetime | None = None  # the date whose serial number is 0, if the library tells
+
+
+Sheets = dict[str, _Sheet]
 
 
 def read_excel(
@@ -40,15 +58,18 @@ def read_excel(
             warnings.simplefilter("ignore")  # openpyxl warns of styles and extensions that it drops
             sheets = _open(data, source, limits)
             name = _choose_sheet(sheets, source, options.sheet, header_hint)
-            records = list(skip_preamble(_records(sheets[name]()), options))
+            records = list(skip_preamble(_records(sheets[name].rows()), options))
+            merges = sheets[name].merges()
     except InputError:
         raise
     except Exception as error:  # the libraries raise whatever their parsers run into
-        raise InputError(
-            f"{source}: not a workbook that can be read ({error}). Remove any password and save it as .xlsx."
-        ) from None
+        advice = (
+            "Remove its password" if "password" in str(error).lower() else "Save it again as .xlsx or CSV"
+        )
+        raise InputError(f"{source}: not a workbook that can be read ({error}). {advice}.") from None
     where = source if len(sheets) == 1 else f"{source}, sheet {name!r}"
-    table = _table(records[: max(len(records) - options.footer, 0)], where, options, limits, header_hint)
+    records = records[: max(len(records) - options.footer, 0)]
+    table = _table(records, merges, sheets[name].epoch, where, options, limits, header_hint)
     if len(sheets) > 1 and options.sheet is None:
         message = f"{source}: read the sheet {name!r} of {format_names(sheets)}. Set sheet to choose another."
         table = table.with_notices(Notice("note", "sheet", message))
@@ -56,24 +77,32 @@ def read_excel(
 
 
 def _open(data: bytes, source: str, limits: Limits) -> Sheets:
-    """Return, by sheet name, a function that yields the sheet's rows."""
-    members = []
+    """Return the sheets by name, none of them read yet."""
+    is_usual = False
     if data.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_decompressed_size(sum(member.file_size for member in archive.infolist()), source, limits)
-            members = archive.namelist()
-    if "xl/workbook.xml" in members:
+            is_usual = "xl/workbook.xml" in archive.namelist() and _STRICT not in archive.read(
+                "xl/workbook.xml"
+            )
+    if is_usual:
         from openpyxl import load_workbook
 
-        sheets = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
-        for sheet in sheets:
+        workbook = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        for sheet in workbook.worksheets:
             sheet.reset_dimensions()  # some programs state a wrong extent, which would cut the table short
-        return {sheet.title: partial(sheet.iter_rows, values_only=True) for sheet in sheets}
+        return {
+            sheet.title: _Sheet(
+                partial(sheet.iter_rows, values_only=True), partial(_merges, sheet), workbook.epoch
+            )
+            for sheet in workbook.worksheets
+        }
     try:
         from python_calamine import CalamineWorkbook
     except ImportError:
         raise InputError(
-            f"{source}: this kind of workbook needs: pip install python-calamine. Or save it as .xlsx."
+            f"{source}: this kind of workbook needs: pip install python-calamine. "
+            "Or save it as an ordinary .xlsx."
         ) from None
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
@@ -81,7 +110,20 @@ def _open(data: bytes, source: str, limits: Limits) -> Sheets:
         cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
         return ([None if cell == "" else cell for cell in row] for row in cells)
 
-    return {name: partial(rows, name) for name in book.sheet_names}
+    def merges(name: str) -> list[Merge]:
+        ranges = book.get_sheet_by_name(name).merged_cell_ranges or ()
+        return [Merge(top + 1, left, bottom + 1, right) for (top, left), (bottom, right) in ranges]
+
+    return {name: _Sheet(partial(rows, name), partial(merges, name)) for name in book.sheet_names}
+
+
+def _merges(sheet: Any) -> list[Merge]:
+    """Return the merged ranges from a sheet's XML, since openpyxl's streaming reader drops them."""
+    from openpyxl.utils import range_boundaries
+
+    with sheet._get_source() as xml:
+        ranges = [range_boundaries(found.decode()) for found in _MERGE.findall(xml.read())]
+    return [Merge(top, left - 1, bottom, right - 1) for left, top, right, bottom in ranges]
 
 
 def _choose_sheet(sheets: Sheets, source: str, wanted: str | None, header_hint: str | None) -> str:
@@ -96,7 +138,9 @@ def _choose_sheet(sheets: Sheets, source: str, wanted: str | None, header_hint: 
         return by_name[normalize_name(wanted)]
     if len(names) == 1:
         return names[0]
-    heads = {name: [row for _, row in islice(_records(rows()), HEAD_ROWS)] for name, rows in sheets.items()}
+    heads = {
+        name: [row for _, row in islice(_records(sheet.rows()), HEAD_ROWS)] for name, sheet in sheets.items()
+    }
     wide = {
         name: [row for row in head if sum(cell is not None for cell in row) > 1]
         for name, head in heads.items()
@@ -125,13 +169,37 @@ def _records(rows: Iterable[Sequence[Any]]) -> Iterator[Record]:
 
 
 def _table(
-    records: list[Record], source: str, options: ReadOptions, limits: Limits, header_hint: str | None
+    records: list[Record],
+    merges: list[Merge],
+    epoch: datetime.datetime | None,
+    source: str,
+    options: ReadOptions,
+    limits: Limits,
+    header_hint: str | None,
 ) -> RawTable:
     width = max((len(row) for _, row in records), default=0)
     check_decompressed_size(width * len(records) * _BYTES_PER_CELL, source, limits)
     margin = min((next(j for j, cell in enumerate(row) if cell is not None) for _, row in records), default=0)
-    records = [(line, [*row[margin:], *[None] * (width - len(row))]) for line, row in records]
-    layout = find_layout(records[:HEAD_ROWS], source, options, header_hint)
+    rows = [(line, [*row[margin:], *[None] * (width - len(row))]) for line, row in records]
+    filled = fill_down(rows, merges, margin)
+    layout = find_layout(rows[:HEAD_ROWS], source, options, header_hint)
     layout = replace(layout, names=layout.names + [""] * (width - margin - len(layout.names)))
-    columns, lines = records_to_columns(records[layout.first :], width - margin, source)
-    return table_from_columns(source, layout, columns, lines, "row")
+    rows = rows[layout.first :]
+    filled += fill_across(rows, merges, margin, layout.names)
+    if epoch is not None:
+        _restore_dates(rows, epoch)
+    columns, lines = records_to_columns(rows, width - margin, source)
+    table = table_from_columns(source, layout, columns, lines, "row")
+    message = f"{source}: gave {count(filled, 'merged cell')} the value shown across them."
+    return table.with_notices(Notice("note", "merged_cells", message)) if filled else table
+
+
+def _restore_dates(rows: list[SheetRow], epoch: datetime.datetime) -> None:
+    """Turn serial numbers into dates in a column that has dates too, where they only lack the format."""
+    for j, column in enumerate(zip(*(row for _, row in rows), strict=True)):
+        if datetime.datetime not in set(map(type, column)):
+            continue
+        serials = {i: cell for i, cell in enumerate(column) if type(cell) in (int, float) and cell > 0}
+        if are_serial_dates(np.array(list(serials.values()), dtype=float)):
+            for i, serial in serials.items():
+                rows[i][1][j] = epoch + datetime.timedelta(seconds=round(serial * 86_400))

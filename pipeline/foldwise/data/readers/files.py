@@ -9,6 +9,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,9 +20,8 @@ from foldwise.data import cells
 from foldwise.data.columns.numbers import read_numbers
 from foldwise.data.dataset import Notice
 from foldwise.data.entry import ReadOptions, parse_options
-from foldwise.data.readers import c45
+from foldwise.data.readers import c45, statistical
 from foldwise.data.readers.arff import looks_like_arff, read_arff
-from foldwise.data.readers.declared import Attribute
 from foldwise.data.readers.delimited import read_delimited
 from foldwise.data.readers.excel import read_excel
 from foldwise.data.readers.parquet import read_parquet
@@ -54,12 +54,29 @@ def load_table(
     source, data = path.name, _read_bytes(path, limits)
     file_format = options.format or _binary_format(data)
     if file_format == "excel":
-        return read_excel(data, source, options, limits, header_hint)
-    if file_format == "parquet":
-        return read_parquet(data, source, limits)
+        table = read_excel(data, source, options, limits, header_hint)
+    elif file_format == "parquet":
+        table = read_parquet(data, source, limits)
+    elif file_format == "r":
+        table = statistical.read_r(data, source, options)
+    elif file_format in statistical.STARTS:
+        table = statistical.read_package_file(data, source, file_format, options)
+    else:
+        return _read_text(path, data, options, limits, header_hint, label_columns)
+    return replace(table, format=file_format)
 
+
+def _read_text(
+    path: Path,
+    data: bytes,
+    options: ReadOptions,
+    limits: Limits,
+    header_hint: str | None,
+    label_columns: Collection[str],
+) -> RawTable:
+    source = path.name
     data, notices = _as_utf8(data, source, options.encoding)
-    file_format = file_format or _text_format(path, data, options)
+    file_format = options.format or _text_format(path, data, options)
     if file_format == "c45":
         try:
             declarations = _read_c45_names(path, options, limits)
@@ -77,7 +94,7 @@ def load_table(
         table = read_svmlight(data, source, limits)
     else:
         table = read_delimited(data, source, options, header_hint, label_columns)
-    return table.with_notices(*notices)
+    return replace(table, format=file_format).with_notices(*notices)
 
 
 def read_table(
@@ -135,7 +152,9 @@ def _suffix(path: Path) -> str:
 
 
 def _binary_format(data: bytes) -> str | None:
-    return next((name for start, name in _BINARY_FORMAT_BY_START.items() if data.startswith(start)), None)
+    found = [name for start, name in _BINARY_FORMAT_BY_START.items() if data.startswith(start)]
+    found += [name for name, start in statistical.STARTS.items() if start.match(data)]
+    return found[0] if found else None
 
 
 def _text_format(path: Path, data: bytes, options: ReadOptions) -> str:
@@ -162,7 +181,7 @@ def _c45_data_file(path: Path) -> Path:
     return found
 
 
-def _read_c45_names(path: Path, options: ReadOptions, limits: Limits) -> tuple[list[Attribute], str]:
+def _read_c45_names(path: Path, options: ReadOptions, limits: Limits) -> c45.Names:
     if (found := c45.sibling(path, ".names")) is None:
         raise InputError(
             f"{path}: C4.5 data need their attributes declared in {path.stem}.names beside them."

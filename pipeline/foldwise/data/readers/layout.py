@@ -296,13 +296,17 @@ def _column_names(header: Sequence[Any], below: Sequence[Record], width: int, ro
         counted = first == [str(number + 1) for number in range(len(first))]
         # A subset keeps the numbers that its rows had.
         named = not any(map(_is_number_or_date, first)) or (
-            len(first) > 10 and all(map(str.isdecimal, first))
+            all(map(str.isdecimal, first)) and (len(first) > 10 or _are_consecutive(first))
         )
         if counted or (row_names and named and len(set(first)) == len(first)):
             return ["", *names]  # R writes no name above its row names
     while len(names) > width and not names[-1]:
         names.pop()
     return names
+
+
+def _are_consecutive(digits: Sequence[str]) -> bool:
+    return all(len(text) < 16 for text in digits) and set(np.diff(list(map(int, digits)))) == {1}
 
 
 def _no_header_notice(source: str, width: int) -> Notice:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from foldwise.data import cells
@@ -23,8 +24,13 @@ def read_parquet(data: bytes, source: str, limits: Limits) -> RawTable:
     """
     from pyarrow import parquet
 
+    # pandas tells Arrow of its periods and intervals on their first use; until then they read as numbers.
+    pa.array(pd.array([pd.Period("2000")]))
     try:
-        file = parquet.ParquetFile(pa.BufferReader(data))
+        # Arrow gets a copy: its threads abort the process if they release Python's memory as it exits.
+        copy = pa.BufferOutputStream()
+        copy.write(data)
+        file = parquet.ParquetFile(pa.BufferReader(copy.getvalue()))
         facts = file.metadata
         stored = sum(facts.row_group(number).total_byte_size for number in range(facts.num_row_groups))
         check_decompressed_size(
@@ -46,7 +52,8 @@ def read_parquet(data: bytes, source: str, limits: Limits) -> RawTable:
     ordered = {
         name: _levels(arrays[name]) for name in arrays if name in declared and arrays[name].type.ordered
     }
-    return RawTable(source, columns, np.arange(table.num_rows) + 1, "row", declared, ordered)
+    nested = frozenset(name for name, array in arrays.items() if pa.types.is_nested(array.type))
+    return RawTable(source, columns, np.arange(table.num_rows) + 1, "row", declared, ordered, nested=nested)
 
 
 def _levels(column: pa.ChunkedArray) -> tuple[str, ...]:
