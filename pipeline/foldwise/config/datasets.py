@@ -13,7 +13,10 @@ from foldwise.results.options import Costs
 from foldwise.validation import Spec, validate
 
 IN_MEMORY = "in_memory"  # the key under which `evaluate` puts a DataFrame or arrays into an entry
-_DATA_FILE = re.compile(r"\.(csv|tsv|txt|gz|xlsx?|parquet|arff|data|names|svm)$", re.IGNORECASE)
+_DATA_FILE = re.compile(
+    r"\.(csv|tsv|txt|gz|xlsx?|parquet|arff|data|names|svm|rds|rda|rdata|z?sav|dta|sas7bdat|xpt)$",
+    re.IGNORECASE,
+)
 _MAX_FILE_NAME = 255
 
 

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.data.columns.inputs import InputContext, Inputs, inputs_from_array, read_inputs
+from foldwise.data.columns.orders import with_orders
 from foldwise.data.columns.per_row import ROW_COLUMNS, GivenSplits, RowColumn, read_folds, read_row_data
 from foldwise.data.columns.roles import with_roles
 from foldwise.data.columns.target import Target, check_target, choose_positive, read_exact_target, read_target
@@ -23,6 +24,7 @@ from foldwise.data.dataset import Dataset, Notice, Task
 from foldwise.data.entry import Entry, parse_entry
 from foldwise.data.held_out import stack_arrays, stack_frames
 from foldwise.data.readers.files import c45_test_file, load_table, resolve_path, without_compression
+from foldwise.data.readers.reader_keys import check_reader_keys
 from foldwise.data.row_marks import marks_of_table
 from foldwise.data.source_rows import Subgroups
 from foldwise.data.stacking import stack_tables
@@ -43,6 +45,7 @@ class Roles:
     split_column: str | None  # the fold column or the role column
     numeric: frozenset[str]
     categorical: frozenset[str]
+    ordered: dict[str, tuple[str, ...]]  # these are among the categorical ones
     drop: frozenset[str]
     id: str | None
     subgroups: dict[str, tuple[float, ...]]  # they stay inputs, unless dropped
@@ -72,6 +75,7 @@ def load_file(entry: Mapping[str, Any] | Entry, base: Path, limits: Limits) -> D
     label_columns = [
         name for name in (entry.target, *per_row, entry.id, entry.split_column, *entry.categorical) if name
     ]
+    label_columns += entry.ordered
     tables: dict[Path, RawTable] = {}
 
     def read(path: Path) -> RawTable:
@@ -84,6 +88,9 @@ def load_file(entry: Mapping[str, Any] | Entry, base: Path, limits: Limits) -> D
     if len(train) == 1 and not splits_are_given and (found := c45_test_file(train[0], read(train[0]))):
         test = [found]
         notices.append(Notice("note", "test_file", f"{found.name} is the test set, as is usual in C4.5."))
+    notices += check_reader_keys(
+        entry.options, [read(path).format for path in (*train, *test)], _where(entry)
+    )
     dataset = build_dataset(entry, [read(path) for path in train], [read(path) for path in test], limits)
     source = ", ".join(dict.fromkeys(path.name for path in (*train, *test)))
     return replace(dataset, notices=(*notices, *dataset.notices), about={"source": source, **dataset.about})
@@ -105,11 +112,15 @@ def from_frame(
 ) -> Dataset:
     """Build a Dataset from a DataFrame that holds the target too, as if it were a file with that entry."""
     entry, train, test = parse_entry(entry), frame, []
+    if entry.path or entry.test_path:
+        raise InputError(f"{_where(entry)} is a DataFrame, so it takes no path or test_path. Use test_data.")
+    notices = check_reader_keys(entry.options, (), _where(entry))
     if test_data is not None:
         if entry.split_column:
             raise InputError(f"{_where(entry)}: both test_data and a column give the splits. Keep one.")
         frame, test = stack_frames(frame, test_data, _where(entry)), [test_data]
     dataset, roles, has_target = _from_tables(entry, train, test, limits or Limits())
+    dataset = replace(dataset, notices=(*notices, *dataset.notices))
     unused = roles.special | roles.drop
     inputs = frame.loc[:, [str(name) not in unused for name in frame.columns]]
     return replace(dataset, frame=inputs if has_target.all() else inputs[has_target])
@@ -214,8 +225,10 @@ def _from_tables(
     tables, pairs = _pair_tables(train, test, _where(entry))
     roles = _find_roles(tables[0], entry)
     marks = marks_of_table(tables[0], roles.target, roles.special - {roles.target})
-    tables = [_drop_columns(table, roles) for table in tables]
+    amounts = roles.numeric | ({roles.target} if entry.task == "regression" else set())
+    tables = [_drop_columns(table.with_codes(amounts), roles) for table in tables]
     table = stack_tables(tables, roles.target, roles.label_columns, entry.options)
+    table = with_orders(table, roles.ordered, entry.options)
 
     target = read_target(table, roles.target, entry, _declared_task(table, roles))
     has_target = target.present
@@ -286,12 +299,16 @@ def _find_roles(table: RawTable, entry: Entry) -> Roles:
     defaults = {key: name for key, name in table.row_columns.items() if name not in entry.drop}
     per_row = {column: getattr(entry, column.key) or defaults.get(column.key) for column in ROW_COLUMNS}
     split_key = "role_column" if entry.role_column else "fold_column"
+    ordered = {table.find(name, "ordered"): levels for name, levels in entry.ordered.items()}
+    for name in entry.options.column_missing:
+        table.find(name, "missing")
     roles = Roles(
         target=table.find(target, "target"),
         per_row={column: table.find(name, column.key) for column, name in per_row.items() if name},
         split_column=table.find(entry.split_column, split_key) if entry.split_column else None,
         numeric=frozenset(table.find(name, "numeric") for name in entry.numeric),
-        categorical=frozenset(table.find(name, "categorical") for name in entry.categorical),
+        categorical=frozenset(table.find(name, "categorical") for name in entry.categorical).union(ordered),
+        ordered=ordered,
         drop=frozenset(table.find(name, "drop") for name in entry.drop),
         id=table.find(entry.id, "id") if entry.id else None,
         subgroups={table.find(name, "subgroups"): cuts for name, cuts in entry.subgroups.items()},
@@ -303,9 +320,8 @@ def _find_roles(table: RawTable, entry: Entry) -> Roles:
             "or the fold column or the role column."
         )
     if both := roles.numeric & roles.categorical:
-        raise InputError(
-            f"{table.source}: {min(both)!r} is listed as both numeric and categorical. Keep one."
-        )
+        other = "ordered" if min(both) in ordered else "categorical"
+        raise InputError(f"{table.source}: {min(both)!r} is listed as both numeric and {other}. Keep one.")
     return roles
 
 

@@ -76,7 +76,7 @@ class Dataset:
     row_data: RowData
     columns: tuple[Column, ...]
     target: str = "y"
-    classes: tuple[str, ...] = ()  # in scikit-learn's order: by value if all are numbers, else by text
+    classes: tuple[str, ...] = ()  # in their declared order; else by value if all are numbers, or by text
     label_type: Literal["text", "int", "float", "bool"] = "text"  # what the labels were in the source
     positive: int | None = None  # position in `classes`; set exactly when there are two
     given_splits: tuple[tuple[np.ndarray, np.ndarray], ...] = ()  # (train, test) row numbers
@@ -124,6 +124,8 @@ class Dataset:
         digest = hashlib.sha256()
         columns = [(column.name, column.kind, column.levels) for column in self.columns]
         digest.update(json.dumps([self.task, self.X.shape, columns, self.classes]).encode())
+        if ordered := [column.name for column in self.columns if column.ordered]:
+            digest.update(json.dumps(ordered).encode())
         inputs = [self.X.data, self.X.indices, self.X.indptr] if sparse.issparse(self.X) else [self.X]
         per_row = self.row_data.arrays()
         # Only these three leave a mark when absent, so a new field changes no stored fingerprint.

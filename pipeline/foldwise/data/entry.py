@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import math
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Annotated, Any, Self
@@ -23,7 +24,7 @@ from pydantic import (
 from foldwise.errors import InputError, check_choice, check_keys
 from foldwise.validation import AnySpec, Integer, Spec, expects, validate
 
-FORMATS = ("csv", "excel", "parquet", "arff", "svmlight", "c45")
+FORMATS = ("csv", "excel", "parquet", "arff", "svmlight", "c45", "r", "spss", "stata", "sas")
 WHITESPACE = "whitespace"
 # The fields of `RowData` that the weights fill, by `weight_use`.
 WEIGHT_FIELDS = {"both": ("fit_weight", "score_weight"), "score": ("score_weight",), "fit": ("fit_weight",)}
@@ -81,6 +82,19 @@ def _to_subgroups(value: Any, info: ValidationInfo) -> dict[str, tuple[float, ..
     return found
 
 
+def _to_orders(value: Any, info: ValidationInfo) -> dict[str, tuple[str, ...]]:
+    """Return the levels of each ordered column, as text."""
+    usage = "Give each column its levels from lowest to highest, as in {stage: [low, medium, high]}."
+    if not isinstance(value, Mapping | None):
+        raise InputError(f"ordered is {value!r}. {usage}")
+    orders = {}
+    for name, given in (value or {}).items():
+        levels = orders[str(name)] = _to_texts(given, info)
+        if isinstance(given, set) or not 2 <= len(set(levels)) == len(levels):
+            raise InputError(f"ordered has {given!r} for {name!r}, not two or more different levels. {usage}")
+    return orders
+
+
 def one_of(choices: Iterable[str], **aliases: str) -> AfterValidator:
     """Return an annotation that accepts `choices` and their `aliases`, and else suggests the nearest."""
 
@@ -117,8 +131,29 @@ class ReadOptions(Spec):
     columns: Texts = ()  # names for a file without a header
     footer: _Footer = 0  # rows to ignore at the end
     missing: Texts = ()  # texts that stand for a missing value, besides the usual ones
+    column_missing: dict[str, Texts] = Field(default_factory=dict)  # the part of `missing` that names columns
     not_missing: Texts = ()  # usual ones that are values here
     date_order: Annotated[Text, one_of(("dmy", "mdy"))] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _split_missing(cls, given: Any) -> Any:
+        """Separate the marks for all columns from those for one: [-999, {chol: [0]}] has both."""
+        if not isinstance(given, Mapping) or given.get("missing") is None:
+            return given
+        items = given["missing"] if _is_list(given["missing"]) else [given["missing"]]
+        by_column: dict[str, list[Any]] = {}
+        for name, marks in (pair for item in items if isinstance(item, Mapping) for pair in item.items()):
+            listed = list(marks) if _is_list(marks) else [marks]
+            if marks is None or any(_is_list(mark) or isinstance(mark, Mapping) for mark in listed):
+                raise InputError(f"missing has {marks!r} for {name!r}. List its marks, as in {{chol: [0]}}.")
+            by_column.setdefault(str(name), []).extend(listed)
+        for_all = [item for item in items if not isinstance(item, Mapping)]
+        if texts := [mark for mark in for_all if isinstance(mark, str) and re.match(r"\{.+:", mark)]:
+            raise InputError(
+                f"missing has the text {texts[0]!r}. Give a list of marks, or a mapping by column."
+            )
+        return {**given, "missing": for_all, "column_missing": by_column}
 
     @field_validator("separator")
     @classmethod
@@ -174,6 +209,7 @@ class Entry(Spec):
     )
     numeric: Texts = ()
     categorical: Texts = ()
+    ordered: Annotated[dict[str, tuple[str, ...]], PlainValidator(_to_orders)] = Field(default_factory=dict)
     drop: Texts = ()
     options: ReadOptions = Field(default_factory=ReadOptions)  # users write these keys beside the others
 
@@ -190,7 +226,7 @@ class Entry(Spec):
         return self.fold_column or self.role_column
 
 
-READER_KEYS = tuple(ReadOptions.model_fields)
+READER_KEYS = tuple(key for key in ReadOptions.model_fields if key != "column_missing")
 ENTRY_KEYS = (*(key for key in Entry.model_fields if key != "options"), *READER_KEYS)
 
 

@@ -28,6 +28,7 @@ def match_label(label: object, classes: Sequence[str]) -> int | None:
         lambda name: normalize_name(name) in synonyms,
         lambda name: _as_number(name) == number,
         lambda name: is_spelled(label, name),
+        lambda name: name.strip("'") == text.strip("'"),
     )
     for test in tests:
         found = [position for position, name in enumerate(classes) if test(name)]

@@ -15,6 +15,7 @@ from foldwise.data.columns.names import UNNAMED
 from foldwise.data.dataset import Notice
 from foldwise.data.entry import ReadOptions, parse_options
 from foldwise.data.readers.files import load_table
+from foldwise.data.readers.reader_keys import check_reader_keys
 from foldwise.data.table import RawTable, format_names, normalize_name
 from foldwise.errors import InputError, check_choice
 from foldwise.formatting import count, from_cell
@@ -53,6 +54,7 @@ def read_score_table(
     read_options = parse_options(options, path.name)
     label_columns = [name for names in columns.ROLE_NAMES.values() for name in names]
     table = load_table(path, read_options, Limits(), "dataset", label_columns)
+    table = table.with_notices(*check_reader_keys(read_options, [table.format], table.source))
     if len(table.columns) < 2:
         raise InputError(
             f"{table.source}: a table of scores needs a column of data sets, and then one for each model. "

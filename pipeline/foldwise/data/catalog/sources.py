@@ -50,6 +50,7 @@ FILE_MISSING = "file missing"
 DESCRIPTIVE_KEYS = ("description", "credit", "licence", "reconstruction", "note")  # kept in `Dataset.about`
 _COMMON_KEYS = (
     *(key for key in ENTRY_KEYS if key not in (*READER_KEYS, "path", "test_path")),
+    "missing",  # the one reader key that also means something without a file
     *DESCRIPTIVE_KEYS,
     *("shape", "family", "warning"),
     *("costs", "resampling"),  # read by the study
@@ -177,7 +178,10 @@ def _declared_shape(entry: RawEntry) -> dict[str, int]:
 
 def _shape_after_overrides(shape: dict[str, int], overrides: RawEntry, source: Source) -> dict[str, int]:
     """Return the part of a declared shape that `overrides` cannot have changed."""
-    if overrides.keys() & {"target", "task", "fold_column", "role_column"} and not source.fixed_task:
+    if (
+        overrides.keys() & {"target", "task", "fold_column", "role_column", "missing"}
+        and not source.fixed_task
+    ):
         return {}
     if overrides.keys() & {
         "drop",
