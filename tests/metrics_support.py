@@ -63,5 +63,5 @@ def extra_metric(spec):
 
 def _score(metric, predicted, context, subsets, weights=None):
     return metric.score(
-        Batch(RowData(predicted.y_true), Predictions(*predicted[1:]), context, subsets, weights)
+        Batch(RowData(predicted.y_true, score_weight=weights), Predictions(*predicted[1:]), context, subsets)
     )

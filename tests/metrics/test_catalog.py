@@ -15,7 +15,7 @@ def test_directions():
     higher = {name for name, metric in METRICS.items() if metric.higher_is_better}
     assert higher == {
         *("accuracy", "balanced_accuracy", "precision", "recall", "f1", "mcc", "kappa", "tp", "tn"),
-        *("roc_auc", "average_precision", "r2"),
+        *("roc_auc", "average_precision", "r2", "specificity", "npv"),
     }
 
 

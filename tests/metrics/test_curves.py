@@ -1,9 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from sklearn import calibration
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from foldwise.metrics.curves import STEPS, calibration_curve, mean_curves, simplify
+from foldwise.metrics.curves import STEPS, mean_curves, net_benefit, simplify
 from metrics_support import two_classes
 
 
@@ -47,14 +48,10 @@ def test_thinning_keeps_the_shape():
     assert np.abs(np.interp(STEPS, x, y) - heights).max() < 0.003
 
 
-def test_calibration_equals_scikit_learns():
-    random = np.random.default_rng(1)
-    probability = random.random(500)
-    happened = random.random(500) < probability**2
-    share, mean = calibration.calibration_curve(happened, probability, n_bins=10)
-    np.testing.assert_allclose(calibration_curve(two_classes(happened, probability), 1, 10, 1), [mean, share])
-
-
-def test_calibration_leaves_out_nearly_empty_bins():
-    mean, share = calibration_curve(two_classes(np.arange(9) < 2, np.array([0.1] * 8 + [0.9])), 1, 5, 5)
-    assert (mean.tolist(), share.tolist()) == ([pytest.approx(0.1)], [0.25])
+def test_net_benefit_is_that_of_treating_the_rows_at_or_over_each_threshold():
+    rng = np.random.default_rng(0)
+    risk, weights = rng.integers(11, size=300) / 10, rng.lognormal(size=300)
+    ill, thresholds = rng.random(300) < risk, np.array([0.05, 0.2, 0.5, 0.95])
+    batch = replace(two_classes(ill, risk), copies=weights)
+    expected = [np.average((risk >= t) * np.where(ill, 1, -t / (1 - t)), weights=weights) for t in thresholds]
+    np.testing.assert_allclose(net_benefit(batch, 1, thresholds), expected)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import optimize, special
 from sklearn import metrics as sk
 
 from foldwise.metrics.catalog import METRICS
@@ -59,6 +60,40 @@ def mean_cost(p, context, weight):
     return (counts * context.costs).sum() / counts.sum()
 
 
+def calibration_line(fit_slope):
+    """By a general root finder on the likelihood's gradient, nested for the slope."""
+
+    def reference(p, context, weight):
+        if context.positive is None:
+            return np.nan
+        y, risk = p.y_true == context.positive, p.y_score[:, context.positive]
+        x, w = special.logit(np.clip(risk, 2.0**-52, 1 - 2.0**-52)), 1 if weight is None else weight
+        if y.all() or not y.any() or np.isin(risk, [0, 1]).all():
+            return np.nan
+
+        def residuals(a, b):
+            return w * np.where(y, special.expit(-a - b * x), -special.expit(a + b * x))
+
+        def intercept(b):
+            return optimize.brentq(lambda a: residuals(a, b).sum(), -1e6, 1e6, xtol=1e-14, maxiter=2000)
+
+        if not fit_slope:
+            return intercept(1)
+        if x[y].min() >= x[~y].max() or x[~y].min() >= x[y].max():
+            return np.nan
+        return optimize.brentq(lambda b: residuals(intercept(b), b) @ x, -5e3, 5e3, xtol=1e-13, maxiter=2000)
+
+    return reference
+
+
+def expected_calibration_error(p, context, weight):
+    which = p.y_score.argmax(axis=1) if context.positive is None else context.positive
+    risk, happened = p.y_score[np.arange(len(p.y_true)), which], p.y_true == which
+    w, bins = np.ones(len(risk)) if weight is None else weight, np.searchsorted(np.arange(1, 10) / 10, risk)
+    gaps = [abs(np.average((happened - risk)[bins == b], weights=w[bins == b])) for b in set(bins)]
+    return np.average(gaps, weights=[w[bins == b].sum() for b in set(bins)])
+
+
 def varies(p, context):
     return np.ptp(p.y_true) > 0
 
@@ -74,6 +109,15 @@ REFERENCES = {
     "fpr": of_classes(
         lambda y, pred, _, w: 1 - sk.recall_score(~y, ~pred, sample_weight=w, zero_division=np.nan)
     ),
+    "specificity": of_classes(
+        lambda y, pred, _, w: sk.recall_score(~y, ~pred, sample_weight=w, zero_division=np.nan)
+    ),
+    "npv": of_classes(
+        lambda y, pred, _, w: sk.precision_score(~y, ~pred, sample_weight=w, zero_division=np.nan)
+    ),
+    "calibration_slope": calibration_line(fit_slope=True),
+    "calibration_intercept": calibration_line(fit_slope=False),
+    "ece": expected_calibration_error,
     "mcc": plain(sk.matthews_corrcoef, lambda p, c: np.ptp(p.y_true) and np.ptp(p.y_pred)),
     "kappa": plain(sk.cohen_kappa_score, lambda p, c: len({*p.y_true, *p.y_pred}) > 1),
     "tp": cell(1, 1),

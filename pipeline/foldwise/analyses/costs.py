@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,12 +23,12 @@ MAX_DENOMINATOR_SHOWN = 20
 
 
 class ConfusionCounts(TypedDict):
-    """Test rows, summed over all splits."""
+    """Test rows, or their weights, summed over all splits."""
 
-    tp: int
-    fn: int
-    fp: int
-    tn: int
+    tp: float
+    fn: float
+    fp: float
+    tn: float
 
 
 class Crossover(TypedDict):
@@ -49,6 +49,7 @@ class CostEntry(TypedDict):
     cheapest: str  # at `ratio`, or at 1
     crossovers: list[Crossover]  # by rising ratio; empty if `cheapest` wins at every ratio
     models: dict[str, ConfusionCounts]
+    weighted: NotRequired[bool]  # only where rows have weights
 
 
 def _compute(study: AnalysisInput) -> Findings[CostEntry]:
@@ -77,7 +78,7 @@ def _entry(study: AnalysisInput, record: DatasetRecord) -> CostEntry | None:
     if not (first["tp"] + first["fn"] and first["fp"] + first["tn"]):
         return None
     ratio = _declared_ratio(record, positive)
-    return {
+    entry: CostEntry = {
         "dataset": record.name,
         "positive": record.positive,
         "ratio": ratio,
@@ -85,6 +86,9 @@ def _entry(study: AnalysisInput, record: DatasetRecord) -> CostEntry | None:
         "crossovers": crossovers(counts),
         "models": counts,
     }
+    if study.results.design(record.name).row_data.score_weight is not None:
+        entry["weighted"] = True
+    return entry
 
 
 def _counts(study: AnalysisInput, dataset: str, model: str, positive: int) -> ConfusionCounts:
@@ -143,7 +147,8 @@ def _cheapest(models: Mapping[str, ConfusionCounts], ratio: Fraction) -> str:
 
 
 def _exact_errors(counts: ConfusionCounts) -> tuple[Fraction, Fraction]:
-    return Fraction(counts["fp"]), Fraction(counts["fn"])
+    """Sums of weights are first rounded, so that those that differ only by their order of summation tie."""
+    return Fraction(f"{counts['fp']:.13g}"), Fraction(f"{counts['fn']:.13g}")
 
 
 def _sentence(entry: CostEntry) -> str:
@@ -208,6 +213,8 @@ def _caption(entry: CostEntry) -> str:
         )
     else:
         sentences.append(f"No model costs less than {entry['cheapest']} at any ratio.")
+    if entry.get("weighted"):
+        sentences.append("Rows count by their weights.")
     sentences.append("These differences are not tested.")
     if entry["ratio"] is not None:
         sentences.append(f"The study's own ratio is {entry['ratio']:,.4g}.")

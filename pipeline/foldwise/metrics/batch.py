@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from foldwise.metrics.recalibration import Outcomes, recalibrate
 from foldwise.metrics.subsets import BootstrapSamples, Subsets, Thresholds, weighted
 from foldwise.metrics.weights import unit_of
 from foldwise.predictions import Predictions
@@ -109,6 +110,10 @@ class Batch:
         assert isinstance(self.subsets, Subsets) and self.predictions.y_score is not None
         score = self.predictions.y_score[:, position]
         return self.subsets.thresholds(score, self.rows.y == position, self.weights)
+
+    def recalibration(self, log_odds: np.ndarray, happened: np.ndarray, *, fit_slope: bool) -> np.ndarray:
+        """Return the intercept and the slope of a logistic regression of `happened` on `log_odds`."""
+        return recalibrate(Outcomes(log_odds, happened, self.weights), self.subsets, fit_slope=fit_slope)
 
     def confusion(self) -> np.ndarray:
         """Return the rows of each actual class (down) and predicted class (across), over all subsets."""

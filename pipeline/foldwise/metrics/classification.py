@@ -131,6 +131,19 @@ FPR = rate(
     description="FP / (FP + TN), the false-positive rate",
     undefined="every test row is of {which}",
 )
+SPECIFICITY = rate(
+    "specificity",
+    Trials("negatives", correct=True),
+    description="TN / (TN + FP), the true-negative rate",
+    undefined="every test row is of {which}",
+    complement="fpr",
+)
+NPV = rate(
+    "npv",
+    Trials("predicted_negatives", correct=True),
+    description="TN / (TN + FN), the negative predictive value",
+    undefined="every row is predicted as {which}",
+)
 F1 = _metric(
     "f1",
     description="2 TP / (2 TP + FP + FN)",
@@ -162,4 +175,17 @@ COUNTS = (
     _count("tn", Trials("negatives", correct=True), "true negatives"),
 )
 
-METRICS = (ACCURACY, ERROR, BALANCED_ACCURACY, PRECISION, RECALL, FPR, F1, MCC, KAPPA, *COUNTS)
+METRICS = (
+    ACCURACY,
+    ERROR,
+    BALANCED_ACCURACY,
+    PRECISION,
+    RECALL,
+    FPR,
+    SPECIFICITY,
+    NPV,
+    F1,
+    MCC,
+    KAPPA,
+    *COUNTS,
+)

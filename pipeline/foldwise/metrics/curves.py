@@ -1,4 +1,4 @@
-"""The points of ROC, precision-recall and calibration curves, few enough to draw."""
+"""The points of ROC, precision-recall and decision curves, few enough to draw."""
 
 from __future__ import annotations
 
@@ -35,22 +35,15 @@ def mean_curves(batch: Batch, position: int) -> tuple[np.ndarray, np.ndarray] | 
     return np.interp(offsets + STEPS, x, y).mean(axis=0), precision[at_recall].mean(axis=0)
 
 
-def calibration_curve(batch: Batch, position: int | None, bins: int, min_rows: int) -> Curve:
-    """Return the mean probability and the observed share in the equal-width bins that hold `min_rows`.
+def net_benefit(batch: Batch, position: int, thresholds: np.ndarray) -> np.ndarray:
+    """Return (TP - FP t / (1 - t)) / rows at each rising threshold t on one class's probability.
 
-    The probability is that of one class or, for None, of each row's most probable class. Subsets are pooled.
+    A row whose probability equals t is treated. Subsets are pooled.
     """
-    y_score = np.asarray(batch.predictions.y_score)
-    predicted = y_score.argmax(axis=1) if position is None else position
-    probability = y_score[np.arange(len(y_score)), predicted]
-    bin_of_row = np.clip(np.ceil(probability * bins - 1e-9).astype(int) - 1, 0, bins - 1)
-    rows = np.bincount(bin_of_row, minlength=bins)
-    kept = rows >= min(min_rows, rows.max())
-    sizes, probabilities, happened = (
-        batch.tally(bin_of_row, bins, values).sum(axis=0)[kept]
-        for values in (None, probability, batch.rows.y == predicted)
-    )
-    return probabilities / sizes, happened / sizes
+    reached = np.searchsorted(thresholds, np.asarray(batch.predictions.y_score)[:, position], side="right")
+    counts = batch.tally(2 * reached + (batch.rows.y == position), 2 * len(thresholds) + 2).sum(axis=0)
+    fp, tp = counts.reshape(-1, 2)[:0:-1].cumsum(axis=0)[::-1].T
+    return (tp - fp * thresholds / (1 - thresholds)) / counts.sum()
 
 
 def simplify(heights: np.ndarray) -> Curve:

@@ -14,7 +14,7 @@ import numpy as np
 
 from foldwise.errors import InputError, check_choice, check_keys
 from foldwise.metrics.batch import Batch
-from foldwise.metrics.catalog import METRICS
+from foldwise.metrics.catalog import METRICS, REPLACEABLE
 from foldwise.metrics.metric import Metric, MetricError
 
 _FACTS = ("higher_is_better", "needs", "task", "bounds", "scale_dependent")
@@ -36,6 +36,7 @@ class _UserFormula:
     needs: str
     takes_positive: bool
     takes_weights: bool
+    takes_labels: bool
 
     def __call__(self, batch: Batch) -> np.ndarray:
         assert batch.copies is None, "the function is called with whole rows"
@@ -52,13 +53,23 @@ class _UserFormula:
                 elif weights is not None:  # those that are not zero are equal
                     rows = rows[weights[rows] > 0]
                 try:
-                    values[subset] = float(self.function(y_true[rows], given[rows], **params))
+                    order = self._class_order(batch, rows)
+                    values[subset] = float(self.function(y_true[rows], given[rows], **order, **params))
                 except Exception as error:
                     problem = problem or f"{type(error).__name__}: {error}"
         values[np.isinf(values)] = np.nan
         if problem:
             raise MetricError(problem, values)
         return values
+
+    def _class_order(self, batch: Batch, rows: np.ndarray) -> dict[str, np.ndarray]:
+        """Return the `labels` in `rows`, if sorting would put them out of order, as it does low and high."""
+        labels = batch.context.labels
+        if not self.takes_labels or "labels" in self.params or self.needs != "prediction" or labels is None:
+            return {}
+        if (labels[:-1] < labels[1:]).all():
+            return {}
+        return {"labels": labels[np.union1d(batch.rows.y[rows], batch.predictions.y_pred[rows])]}
 
     def _arguments(self, batch: Batch) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
         predictions, context, params = batch.predictions, batch.context, dict(self.params)
@@ -101,7 +112,7 @@ def load_extra_metric(
     where = f"extra_metrics, {name!r}"
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise InputError(f"{where}: a metric's name is letters, digits and '_.-'. Give it a `name`.")
-    if name in METRICS:
+    if name in METRICS and name not in REPLACEABLE:
         raise InputError(
             f"extra_metrics: {name!r} is the name of a built-in metric. "
             f"Give yours another, as in {{_target_: ..., name: my_{name}}}."
@@ -115,7 +126,9 @@ def load_extra_metric(
         name,
         description=str(entry.get("description") or (inspect.getdoc(function) or source).partition("\n")[0]),
         source=source + ("(" + ", ".join(f"{k}={v!r}" for k, v in params.items()) + ")" if params else ""),
-        formula=_UserFormula(function, params, facts["needs"], "pos_label" in parameters, takes_weights),
+        formula=_UserFormula(
+            function, params, facts["needs"], "pos_label" in parameters, takes_weights, "labels" in parameters
+        ),
         takes_weights=takes_weights,
         **facts,
     )

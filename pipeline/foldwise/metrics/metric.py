@@ -101,7 +101,7 @@ class Metric:
     # prediction: labels or values; score: probabilities or decision values; proba: probabilities only;
     # fit: measured while fitting
     needs: str
-    higher_is_better: bool
+    higher_is_better: bool  # means nothing if there is an `ideal`
     bounds: tuple[float, float] = (-math.inf, math.inf)
     description: str = ""
     scale_dependent: bool = False  # has a unit, so a mean over data sets means nothing
@@ -122,6 +122,12 @@ class Metric:
     support: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
     is_roc_area: bool = False  # so DeLong's variance is its own
     pooled_with: Metric | None = None  # it is pooled over the splits whenever that one is
+    ideal: float | None = None  # the best value, if that is at neither end; such a metric cannot rank
+    always_pooled: bool = False  # it is biased on few rows, so a repeat's predictions are scored together
+    # For a metric that noise alone raises: by about how much, on a whole batch.
+    chance_excess: Callable[[Batch], float] | None = None
+    two_classes_only: bool = False
+    needs_varying_scores: bool = False  # within a split; when pooled, differences of the fits would pass
     uses_costs: bool = False
     takes_weights: bool = True  # if not, it is undefined where rows have unequal weights
     narrowed_bounds: Callable[[MetricContext], tuple[float, float] | None] | None = None  # on one data set
@@ -145,9 +151,22 @@ class Metric:
         """Return its range on one data set, which can be narrower than `bounds`."""
         return (self.narrowed_bounds and self.narrowed_bounds(context)) or self.bounds
 
+    @property
+    def direction(self) -> str:
+        """What is better, for people: "higher", "lower" or such as "nearer 1"."""
+        if self.ideal is not None:
+            return f"nearer {self.ideal:g}"
+        return "higher" if self.higher_is_better else "lower"
+
+    def gains(self, values: np.ndarray) -> np.ndarray:
+        """Return `values` turned so that more is better. NaN is the worst."""
+        if self.ideal is not None:
+            return as_gains(np.abs(values - self.ideal), False)
+        return as_gains(values, self.higher_is_better)
+
     def is_best(self, values: np.ndarray) -> np.ndarray:
         """Return which of `values` are the best, or tie with it but for rounding. NaN is the worst."""
-        ranks = average_ranks(-as_gains(values, self.higher_is_better))
+        ranks = average_ranks(-self.gains(values))
         return ranks == ranks.min()
 
     def score(self, batch: Batch) -> np.ndarray:
@@ -193,6 +212,8 @@ class Metric:
             return "the model gives neither probabilities nor decision values"
         if self.needs == "proba" and batch.predictions.score_kind != "proba":
             return "the model gives no probabilities"
+        if self.two_classes_only and batch.context.positive is None:
+            return f"{self.name} is for two classes"
         if self.uses_costs and batch.context.costs is None:
             return "no costs are given for this data set"
         if not self.takes_weights and not are_equal(batch.rows.score_weight):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,18 +12,21 @@ import numpy as np
 from foldwise.data.dataset import RowData
 from foldwise.document.blocks import Block, Figure, Paragraph, file_name, fold_if_long
 from foldwise.document.view import View
-from foldwise.formatting import NumberFormat, count
+from foldwise.formatting import NumberFormat, count, format_confidence
 from foldwise.metrics.batch import Batch, MetricContext
+from foldwise.metrics.calibration import ECE, INTERCEPT, SLOPE, Reliability, reliability
 from foldwise.metrics.classification import FPR, PRECISION, RECALL
-from foldwise.metrics.curves import STEPS, Curve, calibration_curve, mean_curves, simplify
+from foldwise.metrics.curves import STEPS, Curve, mean_curves, simplify
 from foldwise.metrics.probabilistic import AVERAGE_PRECISION, BRIER, ROC_AUC
 from foldwise.metrics.subsets import Subsets
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import Series, reference_line, scatter_panels, xy_chart
 from foldwise.plot.matrices import confusion_panels
+from foldwise.plot.reliability import ReliabilityPanel, reliability_panels
 from foldwise.predictions import Predictions
 from foldwise.report.grids import MAX_LABELLED, find_grids, operating_points
 from foldwise.results.records import DatasetRecord
+from foldwise.scoring.aggregate import Score
 from foldwise.scoring.design import Design
 
 if TYPE_CHECKING:
@@ -34,9 +37,9 @@ MAX_CURVE_SCORES = 1_000_000  # sorted for one data set; further repeats would n
 MAX_SCATTER_POINTS = 6_000  # in one figure
 MAX_CONFUSION_CELLS = 6_000  # in one figure
 MAX_CLASSES = 70
-MIN_ROWS_IN_BIN = 5
+MAX_CALIBRATION_PANELS = 6
+ROWS_IN_BIN, MIN_BINS, MAX_BINS = 30, 3, 10  # of a calibration plot
 _UNIT = (0.0, 1.0)
-_CALIBRATION = "calibration"
 
 
 @dataclass(frozen=True)
@@ -72,19 +75,13 @@ class _CurveRows:
     context: MetricContext
     classes: list[int]  # each is set against the rest
     class_shares: np.ndarray  # of all classes, among the test rows
-    repeats: int
     phrase: str  # says all this in a caption
 
     @property
     def imbalanced(self) -> bool:
         """Whether one class has IMBALANCE times the test rows of another."""
         shares = self.class_shares
-        return bool(shares.max() >= IMBALANCE * shares[shares > 0].min())
-
-    @property
-    def calibration_bins(self) -> int:
-        """The number of bins that a repeat's test rows can fill."""
-        return 10 if len(self.data) / self.repeats >= 1_000 else 5
+        return bool(shares.max() >= IMBALANCE * shares.min(where=shares > 0, initial=1))
 
 
 def classification_figures(
@@ -98,10 +95,15 @@ def classification_figures(
     rows, classes = _curve_rows(design, len(models)), design.context.classes
     curves: dict[str, dict[str, Curve]] = defaultdict(dict)  # by kind, then model
     matrices: dict[str, np.ndarray] = {}
+    plots: dict[str, Reliability] = {}
+    bins, alpha = int(np.clip(design.sample_size // ROWS_IN_BIN, MIN_BINS, MAX_BINS)), results.settings.alpha
+    calibrated = [model for model in models if np.isfinite(view.score(dataset, model, BRIER.name).value)]
     for model in models:
         predictions = results.test_predictions(dataset, model)
         for name, curve in _model_curves(predictions, rows).items():
             curves[name][model] = curve
+        if model in calibrated[:MAX_CALIBRATION_PANELS]:
+            plots[model] = reliability(design.batch(predictions), design.test.row, bins, alpha)
         if classes <= MAX_CLASSES and (len(matrices) + 1) * classes**2 <= MAX_CONFUSION_CELLS:
             matrices[model] = design.batch(predictions).confusion()
     kinds = (_PRECISION_RECALL, _ROC) if rows.imbalanced else (_ROC, _PRECISION_RECALL)
@@ -110,9 +112,9 @@ def classification_figures(
     ]
     if record.positive is not None:
         figures += _operating_point_figures(view, results, dataset, models, kinds)
-    if curves[_CALIBRATION]:
-        figures.append(_calibration_figure(view, dataset, curves[_CALIBRATION], record.positive, rows))
-    return figures, _confusion_figure(view, record, design.repeats, matrices, len(models))
+    if plots:
+        figures.append(_calibration_figure(view, record, design, plots, len(calibrated), alpha))
+    return figures, _confusion_figure(view, record, design, matrices, len(models))
 
 
 def _curve_rows(design: Design, models: int) -> _CurveRows:
@@ -133,8 +135,10 @@ def _curve_rows(design: Design, models: int) -> _CurveRows:
         phrase += ": the mean curve over splits"
         if kept < len(repeats):
             phrase += f" in {kept} of {len(repeats):,} repeats"
+    if design.row_data.score_weight is not None:
+        phrase += ", with weighted rows"
     subsets = Subsets(subset[used], int(subset[used].max()) + 1)
-    return _CurveRows(used, design.test.data.take(used), subsets, context, classes, shares, kept, phrase)
+    return _CurveRows(used, design.test.data.take(used), subsets, context, classes, shares, phrase)
 
 
 def _model_curves(predictions: Predictions, rows: _CurveRows) -> dict[str, Curve]:
@@ -149,10 +153,6 @@ def _model_curves(predictions: Predictions, rows: _CurveRows) -> dict[str, Curve
         x, y = simplify(tpr)
         curves[_ROC.name] = (np.append(0, x), np.append(0, y))
         curves[_PRECISION_RECALL.name] = simplify(precision)
-    if predictions.score_kind == "proba":
-        position = rows.classes[0] if len(rows.classes) == 1 else None
-        min_rows = MIN_ROWS_IN_BIN * rows.repeats
-        curves[_CALIBRATION] = calibration_curve(batch, position, rows.calibration_bins, min_rows)
     return curves
 
 
@@ -202,29 +202,65 @@ def _operating_point_figures(
 
 
 def _calibration_figure(
-    view: View, dataset: str, curves: dict[str, Curve], positive: str | None, rows: _CurveRows
+    view: View,
+    record: DatasetRecord,
+    design: Design,
+    plots: dict[str, Reliability],
+    models: int,
+    alpha: float,
 ) -> Figure:
-    lines = [replace(series, marker=True) for series in _series_by_metric(view, dataset, curves, BRIER.name)]
-    which = "the most probable class" if positive is None else f"the class {positive}"
-    caption = (
-        f"Calibration on {dataset}: the probability given to {which} against how often it came true, in "
-        f"{rows.calibration_bins} bins, omitting any with under {MIN_ROWS_IN_BIN} rows. The legend has the "
-        f"Brier score.{_training_error_note(view, dataset, BRIER.name)}"
+    """Draw `plots`, which are of the best of the `models` models that give probabilities."""
+    dataset, confidence = record.name, format_confidence(alpha)
+    metrics = (
+        {"Brier score": BRIER, "ECE": ECE}
+        if record.positive is None
+        else {"Slope": SLOPE, "Intercept": INTERCEPT}
     )
-    x, y = (Axis(title, limits=_UNIT) for title in ("Predicted probability", "Observed share"))
-    drawing = xy_chart([*lines, reference_line(_UNIT, _UNIT)], x, y)
-    return Figure(file_name(_CALIBRATION, dataset), caption, drawing)
+    panels = []
+    for model, plot in plots.items():
+        notes = [
+            _with_interval(label, view.score(dataset, model, metric.name))
+            for label, metric in metrics.items()
+            # A user's own metric may have the name, and the summary of a 1.0.0 folder lacks it.
+            if view.metrics[metric.name] is metric and metric.name in view.lookup.of_cell(dataset, model)
+        ]
+        panels.append(ReliabilityPanel(model, view.styles[model], *plot, notes))
+    some = f", for the best {len(plots)} of {models} models" if len(plots) < models else ""
+    which = "the most probable class" if record.positive is None else f"the class {record.positive}"
+    weighted = "" if design.row_data.score_weight is None else " Rows count by their weights."
+    caption = (
+        f"Calibration on {dataset}{some}: the probability given to {which} against how often it came true, "
+        f"in bins of about equally many test rows, with {confidence} intervals.{weighted} The bars show how "
+        "the probabilities are spread: upwards where it came true, and downwards where it did not."
+    )
+    if record.positive is not None:
+        caption += (
+            " A slope under 1 means that the risks are too extreme, and one wrong probability of 0 or 1 pulls "
+            "it far down. An intercept under 0 means that they are too high."
+        )
+    drawing = reliability_panels(panels, "Predicted probability", "Observed share")
+    return Figure(file_name("calibration", dataset), caption, drawing)
+
+
+def _with_interval(label: str, score: Score) -> str:
+    if np.isnan(score.value):
+        return f"{label} undefined"
+    form = NumberFormat(2)
+    ends = "" if np.isnan(score.low) else f" ({form(score.low)} to {form(score.high)})"
+    return f"{label} {form(score.value)}{ends}"
 
 
 def _confusion_figure(
-    view: View, record: DatasetRecord, repeats: int, totals: dict[str, np.ndarray], models: int
+    view: View, record: DatasetRecord, design: Design, totals: dict[str, np.ndarray], models: int
 ) -> Block:
     """Draw `totals`, the counts over all splits for some of the `models` models, as means over repeats."""
-    dataset, classes = record.name, record.classes
+    dataset, classes, repeats = record.name, record.classes, design.repeats
     if not totals:
         return Paragraph(f"{len(classes):,} classes are too many to draw; see results.confusion.", "note")
     which = f", for the best {len(totals)} of {models} models" if len(totals) < models else ""
-    rows = f"test rows, averaged over {repeats:,} repeats" if repeats > 1 else "test rows"
+    rows = "test rows" if design.row_data.score_weight is None else "the summed weights of the test rows"
+    if repeats > 1:
+        rows += f", averaged over {repeats:,} repeats"
     caption = f"Confusion matrices on {dataset}{which}: {rows}, shaded by their share of the actual class."
     drawing = confusion_panels(
         {model: total / repeats for model, total in totals.items()}, classes, view.styles
@@ -252,6 +288,8 @@ def regression_figures(
         rows = f"a random {len(sample):,} of {rows}"
     if len(first_tests) < len(test.row):
         rows += ", each as first predicted"
+    if test.data.score_weight is not None:
+        rows += ", drawn alike whatever their weights"
     ends = [predicted[0].x.min(), predicted[0].x.max()]
     return [
         Figure(

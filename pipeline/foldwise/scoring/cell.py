@@ -114,12 +114,15 @@ class CellScorer:
         if metric.needs == "fit":
             return self._measure(metric)
         splits, problem = metric.score_with_reason(self._by_split)
+        if metric.needs_varying_scores and not problem and self._scores_are_constant:
+            problem = "the model gives all test rows of a split the same probability"
+            return SplitScores(metric, splits, np.full(self._design.repeats, np.nan), problem=problem)
         repeats = splits
         if self._by_repeat is not self._by_split:
             repeats, pooled_problem = metric.score_with_reason(self._by_repeat)
             problem = pooled_problem or problem
         estimates = None
-        if self._design.traits.with_replacement and not metric.is_count:
+        if self._design.traits.with_replacement and not (metric.is_count or metric.always_pooled):
             estimates = BootstrapEstimates() if problem else self._replicates.estimate(metric, splits)
         other, counted = metric.pooled_with, self._design.counted_splits
         other_undefined = other is not None and bool(np.isnan(other.score(self._by_split)[counted]).any())
@@ -147,6 +150,12 @@ class CellScorer:
         elif missing:
             problem = f"not known for {missing:,} of this model's {len(values):,} fits"
         return SplitScores(metric, values, np.array([np.nan]), problem=problem)
+
+    @cached_property
+    def _scores_are_constant(self) -> bool:
+        y_score, split = np.asarray(self._by_split.predictions.y_score)[:, 0], self._design.test.split
+        same_split = split[1:] == split[:-1]
+        return bool(same_split.any() and (y_score[1:] == y_score[:-1])[same_split].all())
 
     def _batch(self, rows: StackedRows, predictions: Predictions | None, subsets: Subsets) -> Batch:
         assert predictions is not None

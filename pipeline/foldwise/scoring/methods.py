@@ -66,9 +66,12 @@ class Method:
             low, high = min(low, wilson_low), max(high, wilson_high)
         elif se == 0:
             return Interval(margin=0.0, reason=NO_SPREAD)
+        if scores.metric.chance_excess:  # the value is of one repeat's rows, and the batch has all repeats
+            batch = scores.design.batch(scores.predictions_of(model))
+            low -= scores.metric.chance_excess(batch) * scores.design.repeats**0.5
         floor, ceiling = scores.metric.bounds_in(scores.design.context)
         if scores.design.has_unequal_weights and scores.metric.needs != "fit" and floor < value < ceiling:
-            skewed_low, skewed_high = _skewed_interval(value, margin, floor, ceiling)
+            skewed_low, skewed_high = skewed_interval(value, margin, floor, ceiling)
             low, high = min(low, skewed_low), max(high, skewed_high)
         return Interval(min(value, max(low, floor)), max(value, min(high, ceiling)), margin)
 
@@ -311,7 +314,7 @@ def compare_pairs(scores: MetricScores, pairs: Pairs) -> PairTests:
     return tests.within_range(high - low, scores.design.effective_units) if 0 < high - low < np.inf else tests
 
 
-def _skewed_interval(value: float, margin: float, floor: float, ceiling: float) -> tuple[float, float]:
+def skewed_interval(value: float, margin: float, floor: float, ceiling: float) -> tuple[float, float]:
     """Return the interval on the log scale, or between two bounds the logit scale, by the delta method.
 
     A sample that lacks the few heavy rows with large errors has both too good a score and too small a

@@ -30,6 +30,7 @@ class DatasetScores:
 def applicable_metrics(design: Design, metrics: Iterable[Metric], ranking: str | None) -> list[Metric]:
     """Return those of `metrics` that apply to a data set. The one that ranks needs no costs to be listed."""
     context = design.context
+    metrics = {metric.name: metric for metric in metrics}.values()  # a user's own may replace a built-in one
     if not design.keeps_predictions:
         return [metric for metric in metrics if metric.needs == "fit"]
     return [
