@@ -113,7 +113,7 @@ def _figure(view: View, entry: DecisionCurves) -> list[Block]:
 
 
 def _range(run: list[float] | None) -> str:
-    return "never" if run is None else f"{run[0]:g} to {run[1]:g}"
+    return "never" if run is None else f"{100 * run[0]:g}-{100 * run[1]:g}%"
 
 
 def _caption(entry: DecisionCurves) -> str:
