@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from foldwise.metrics.batch import Batch
 from foldwise.metrics.metric import UNIT_RANGE, Metric
@@ -52,11 +51,12 @@ def _ece_by_chance(batch: Batch) -> float:
 
 def _line(batch: Batch, *, fit_slope: bool) -> np.ndarray:
     probability, happened = forecasts(batch)
-    log_odds = special.logit(np.clip(probability, MIN_PROBABILITY, 1 - MIN_PROBABILITY))
     # If every probability is 0 or 1, the line would only show where they were clipped.
     uncertain = batch.mean((probability > 0) & (probability < 1)) > 0
     if not uncertain.any():
         return np.full(batch.subsets.count, np.nan)
+    clipped = np.clip(probability, MIN_PROBABILITY, 1 - MIN_PROBABILITY)
+    log_odds = np.log(clipped / (1 - clipped))
     intercept, slope = batch.recalibration(log_odds, happened, fit_slope=fit_slope)
     return np.where(uncertain, slope if fit_slope else intercept, np.nan)
 
