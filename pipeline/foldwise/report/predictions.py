@@ -235,8 +235,8 @@ def _calibration_figure(
     )
     if record.positive is not None:
         caption += (
-            " A slope under 1 means that the risks are too extreme, and one wrong probability of 0 or 1 pulls "
-            "it far down. An intercept under 0 means that they are too high."
+            " A slope under 1 means that the risks are too extreme, and one wrong probability of 0 or 1 "
+            "pulls it far down. An intercept under 0 means that they are too high."
         )
     drawing = reliability_panels(panels, "Predicted probability", "Observed share")
     return Figure(file_name("calibration", dataset), caption, drawing)
