@@ -45,7 +45,10 @@ def test_one_study_gives_every_analysis():
         **QUIETLY,
     )
     found = {name: analysis["entries"] for name, analysis in stored_analyses(results).items()}
-    assert " ".join(found) == "recommendation precision time size noise learning_curves scaling costs tuning"
+    assert (
+        " ".join(found)
+        == "recommendation precision time size noise learning_curves scaling decision_curves costs tuning"
+    )
     attributes, labels = found["noise"]
     assert attributes["kind"] == "noise_attributes" and abs(attributes["models"]["tree"]["change"]) < 0.05
     assert labels["models"]["tree"]["change"] > 0.1 and labels["models"]["tree"]["size_ratio"] > 2

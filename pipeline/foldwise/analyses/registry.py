@@ -9,6 +9,7 @@ from typing import Any
 
 from foldwise.analyses.analysis import Analysis, AnalysisInput, Findings
 from foldwise.analyses.costs import COSTS
+from foldwise.analyses.decision_curves import DECISION_CURVES
 from foldwise.analyses.feature_sets import FEATURE_SETS
 from foldwise.analyses.learning_curves import LEARNING_CURVES
 from foldwise.analyses.noise import NOISE
@@ -33,6 +34,7 @@ _BUILT_IN: tuple[Analysis[Any], ...] = (
     NOISE,
     LEARNING_CURVES,
     SCALING,
+    DECISION_CURVES,
     COSTS,
     TUNING,
 )

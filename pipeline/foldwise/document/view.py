@@ -6,14 +6,16 @@ The scores are a study's, or those of a table made elsewhere.
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from foldwise.comparison.schema import Comparison
 from foldwise.comparison.schema import deciding_dataset as deciding_dataset
 from foldwise.document.blocks import Cell, file_name
-from foldwise.formatting import NumberFormat, is_finite, or_nan
+from foldwise.formatting import NumberFormat, is_finite, join_names, or_nan
 from foldwise.metrics.metric import Metric
 from foldwise.plot.charts import IntervalRow
 from foldwise.plot.style import Style, model_styles
@@ -36,6 +38,7 @@ class View:
     percent: bool = False
     show: Sequence[str] = ()  # the metrics that the study asks to see beside the ranking one
     has_intervals: bool = False
+    is_weighted: Callable[[str], bool] = lambda dataset: False  # whether its rows count by their weights
 
     def score(self, dataset: str, model: str, metric: str) -> Score:
         """Return a row of the summary. Its numbers are NaN if there is none."""
@@ -52,8 +55,8 @@ class View:
 
     def best_first(self, values: Mapping[str, float | None], metric: str) -> list[str]:
         """Order the models by their values of `metric`. Those without one come last."""
-        sign = -1 if self.metrics[metric].higher_is_better else 1
-        costs = {model: sign * or_nan(value) for model, value in values.items()}
+        gains = self.metrics[metric].gains(np.array([or_nan(value) for value in values.values()]))
+        costs = dict(zip(values, (-gains).tolist(), strict=True))
         return sorted(costs, key=lambda model: costs[model] if is_finite(costs[model]) else math.inf)
 
     def ranked(self, comparison: Comparison, dataset: str) -> list[str]:
@@ -70,6 +73,14 @@ class View:
     def label(self, metric: str) -> str:
         """Return the metric's name for an axis or a caption, with "(%)" if it is shown in percent."""
         return f"{metric} (%)" if self.in_percent(metric) else metric
+
+    def weights_note(self, datasets: Iterable[str], metric: str) -> list[str]:
+        """Return the sentence for a caption that says where the scores are weighted, if they are."""
+        datasets = list(datasets)
+        weighted = [dataset for dataset in datasets if self.is_weighted(dataset)]
+        if not weighted or self.metrics[metric].needs == "fit":
+            return []
+        return [f"Scores{'' if weighted == datasets else f' on {join_names(weighted)}'} are weighted."]
 
     def metric_cell(self, metric: str) -> Cell:
         """Return the heading of a column of this metric."""
@@ -109,6 +120,7 @@ def study_view(results: StoredResults, comparisons: Sequence[Comparison]) -> Vie
         percent=results.settings.percent,
         show=results.settings.show,
         has_intervals=True,
+        is_weighted=lambda dataset: results.design(dataset).row_data.score_weight is not None,
     )
 
 

@@ -45,7 +45,12 @@ def describe_methods(comparisons: Sequence[Comparison], results: StoredResults |
     """Write the methods paragraph. Without `results`, as for an imported table, it has only the tests."""
     works, sentences = _Bibliography(), []
     if results:
-        sentences += [*_resampling(results, works), *_fitting(results), *_variants(results, works)]
+        sentences += [
+            *_resampling(results, works),
+            *_fitting(results),
+            *_weights(results),
+            *_variants(results, works),
+        ]
     for comparison in comparisons:
         subject = f"For {comparison['task']}, models" if len(comparisons) > 1 else "Models"
         sentences += _comparison(comparison, subject, works)
@@ -97,6 +102,18 @@ def _fitting(results: StoredResults) -> list[str]:
     if decided := [model.name for model in results.models.values() if model.decide is not None]:
         sentences.append(f"The decision rule of {join_names(decided)} was set without reference to test rows")
     return sentences
+
+
+def _weights(results: StoredResults) -> list[str]:
+    records = [record for record in results.datasets.values() if not record.change]
+    names = [r.name for r in records if results.design(r.name).row_data.score_weight is not None]
+    if not names:
+        return []
+    where = "" if len(names) == len(records) else f" on {join_names(names, MAX_DATASETS_NAMED)}"
+    return [
+        f"Scores{where} were weighted by the rows' weights, which intervals and tests treated as sampling "
+        "weights rather than counts"
+    ]
 
 
 def _variants(results: StoredResults, works: _Bibliography) -> list[str]:

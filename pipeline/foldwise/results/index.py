@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from foldwise.errors import InputError, check_choice
-from foldwise.metrics.catalog import METRICS
+from foldwise.metrics.catalog import METRICS, REPLACEABLE, find_ranking_metric
 from foldwise.metrics.costs import shared_costs
 from foldwise.metrics.metric import Metric
 from foldwise.results.folder import Folder
 from foldwise.results.options import ComparisonOptions
 from foldwise.results.records import DatasetRecord, ModelRecord, Settings
+from foldwise.results.tables import SUMMARY
 from foldwise.validation import validate
 
 
@@ -61,9 +62,15 @@ class ResultsIndex:
         rescored = (
             self.rescored
             or settings.alpha != self.settings.alpha
+            or self._lacks_any([*settings.metrics.values(), *settings.show])
             or any(record.costs != self.datasets[name].costs for name, record in datasets.items())
         )
         return replace(self, settings=settings, datasets=datasets, rescored=rescored)
+
+    def _lacks_any(self, metrics: Iterable[str]) -> bool:
+        """Return whether one of `metrics` is newer than the stored summary, as in a folder of 1.0.0."""
+        newer = REPLACEABLE.intersection(metrics)
+        return bool(newer) and not newer <= set(self.folders[0].table(SUMMARY)["metric"])
 
 
 def _with_costs(datasets: Mapping[str, DatasetRecord], costs: Mapping[Any, Any]) -> dict[str, DatasetRecord]:
@@ -79,7 +86,7 @@ def _ranking(
     name: str, metrics: Mapping[str, Metric], datasets: Mapping[str, DatasetRecord]
 ) -> dict[str, str]:
     """Return `name` for each task that the metric can rank."""
-    check_choice(name, metrics, "metric")
+    name = find_ranking_metric(name, metrics, "metric").name
     tasks = dict.fromkeys(record.task for record in datasets.values())
     suited = {task: name for task in tasks if metrics[name].suits(task)}
     if not suited:

@@ -14,7 +14,7 @@ from foldwise.config.schema import StudyConfig
 from foldwise.data.catalog.registry import load_registry
 from foldwise.data.dataset import Dataset, Notice
 from foldwise.errors import InputError, check_choice
-from foldwise.metrics.catalog import DEFAULT_METRICS, METRICS
+from foldwise.metrics.catalog import DEFAULT_METRICS, METRICS, find_metric, find_ranking_metric
 from foldwise.metrics.costs import cost_matrix, shared_costs
 from foldwise.metrics.custom import load_extra_metric
 from foldwise.metrics.metric import Metric
@@ -43,7 +43,8 @@ def build_study(config: StudyConfig) -> Study:
     add_code_folders(config.code_folders)
     resampling = parse_design(config.resampling, "resampling")
     extra_metrics = tuple(load_extra_metric(spec, locate) for spec in config.extra_metrics)
-    metrics = _known_metrics(config, extra_metrics)
+    metrics = METRICS | {metric.name: metric for metric in extra_metrics}
+    config = _with_metric_names(config, metrics)
     builder = ModelBuilder(config.seed, metrics, config.limits)
 
     registry = load_registry(config.registry_file, config.limits)
@@ -173,12 +174,11 @@ def _default_models(datasets: Sequence[Dataset], config: StudyConfig) -> ModelSe
     return parse_models(names, config.limits.fits, config.feature_sets)
 
 
-def _known_metrics(config: StudyConfig, extra_metrics: Sequence[Metric]) -> dict[str, Metric]:
-    """Return the built-in metrics and the user's own by name, and check that the config names no other."""
-    metrics = {**METRICS, **{metric.name: metric for metric in extra_metrics}}
-    for name in config.show if config.metric is None else [*config.show, config.metric]:
-        check_choice(name, metrics, "metric")
-    return metrics
+def _with_metric_names(config: StudyConfig, metrics: Mapping[str, Metric]) -> StudyConfig:
+    """Return `config` with each metric under its own name, and check that it names no other."""
+    show = [find_metric(name, metrics, "metric").name for name in config.show]
+    ranking = None if config.metric is None else find_ranking_metric(config.metric, metrics, "metric").name
+    return config.model_copy(update={"show": show, "metric": ranking})
 
 
 def _ranking_metrics(

@@ -9,8 +9,9 @@ from typing import Any
 from foldwise.config.grids import GridPoint, combinations, count_combinations, format_value
 from foldwise.config.merge import without_keys
 from foldwise.config.models import FINAL_STEP, Distribution, ModelSettings, ModelSpec, as_target
-from foldwise.errors import InputError, check_choice
+from foldwise.errors import InputError
 from foldwise.limits import Limits
+from foldwise.metrics.catalog import find_ranking_metric
 from foldwise.metrics.metric import Metric
 from foldwise.models.fingerprint import digest
 from foldwise.models.model import Model, Preparation
@@ -89,8 +90,8 @@ class ModelBuilder:
         if tuning.model_fields_set and not model.is_tuned and not spec.calibrate:
             raise InputError(f"{where} has `tuning` but nothing to tune. Add tune: {{PARAMETER: [values]}}.")
         if tuning.metric is not None:
-            check_choice(tuning.metric, self.metrics, f"{where}: tuning.metric")
-            model = replace(model, tuning_metric=self.metrics[tuning.metric])
+            metric = find_ranking_metric(tuning.metric, self.metrics, f"{where}: tuning.metric")
+            model = replace(model, tuning_metric=metric)
         if tuning.resampling is not None:
             model = replace(model, inner=parse_resampling(tuning.resampling, f"{where}: tuning.resampling"))
         return replace(model, key=digest([self.seed, _content(model)]))

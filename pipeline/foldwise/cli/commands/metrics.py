@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from foldwise.cli.arguments import parse_arguments
 from foldwise.errors import check_choice
-from foldwise.metrics.catalog import METRICS
+from foldwise.metrics.catalog import ALIASES, METRICS, find_metric
 from foldwise.metrics.metric import Metric, per_class_name
 from foldwise.terminal.console import print_table, say
 
@@ -25,10 +25,10 @@ def main(arguments: list[str]) -> int:
     """List or describe metrics, and return the exit status."""
     names, _ = parse_arguments(arguments, {}, "metrics")
     for name in names:
-        check_choice(name, [*_TASKS, *METRICS], "foldwise metrics")
+        check_choice(name, [*_TASKS, *METRICS, *ALIASES], "foldwise metrics")
     for name in names:
-        if name in METRICS:
-            _describe(METRICS[name])
+        if name not in _TASKS:
+            _describe(find_metric(name, METRICS, "foldwise metrics"))
     tasks = [task for task in _TASKS if task in names or not names]
     for task in [*tasks, "any"] if tasks else []:
         rows = [_row(metric) for metric in METRICS.values() if metric.task == task]
@@ -37,8 +37,8 @@ def main(arguments: list[str]) -> int:
 
 
 def _row(metric: Metric) -> list[str]:
-    better = "higher" if metric.higher_is_better else "lower"
-    return [metric.name, better, _INPUTS[metric.needs], metric.description]
+    aliases = "".join(f"; also called {alias}" for alias, name in ALIASES.items() if name == metric.name)
+    return [metric.name, metric.direction, _INPUTS[metric.needs], metric.description + aliases]
 
 
 def _describe(metric: Metric) -> None:
