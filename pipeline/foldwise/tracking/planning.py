@@ -203,7 +203,7 @@ def _params(dataset: DatasetRecord, model: ModelRecord, seed: int) -> dict[str, 
         "tuning": model.tuning or None,
         "decide": model.decide,
         "calibrate": model.calibrate,
-        "features": model.features or None,
+        "features": None if "features" in model.point else model.features or None,  # a point names its set
         "positive": dataset.positive,
         "costs": dataset.costs,
     }
