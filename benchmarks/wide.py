@@ -36,10 +36,10 @@ def levels(folder):
 
 def classes(folder):
     random = np.random.RandomState(0)
-    y = np.arange(15_000) % 300
-    frame = pd.DataFrame(random.normal(size=(300, 3))[y] + random.normal(size=(len(y), 3)) / 9).round(2)
+    y = np.arange(4500) % 300
+    frame = pd.DataFrame(random.normal(size=(300, 12))[y] + random.normal(size=(len(y), 12)) / 9).round(2)
     frame = frame.add_prefix("x").assign(y=[f"c{label}" for label in y])
-    print(f"15,000 rows, 300 classes: {peak(folder, frame, 'models=[dummy,lda]')}")
+    print(f"4,500 rows, 300 classes: {peak(folder, frame, 'models=[dummy,lda,naive_bayes]')}")
 
 
 def grid(folder):

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from imblearn.over_sampling import SMOTENC
+from imblearn.pipeline import make_pipeline as with_sampler
 from lightgbm import LGBMRegressor
 from scipy import sparse
 from sklearn.compose import make_column_selector, make_column_transformer
@@ -91,6 +93,24 @@ def test_parameters_that_count_columns_mean_the_users(file):
 def test_a_constraint_that_cannot_hold_is_refused(file, constraint, message):
     with pytest.raises(InputError, match=message):
         study(datasets=[file], models={"boosting": {"estimator": {"monotonic_cst": constraint}}})
+
+
+def test_a_samplers_categorical_column_follows_the_features():
+    X, y = DATA[["price", "region"]].assign(size=Y)[["size", "price", "region"]], (Y > 1).astype(int)
+    smote = {"steps": {"smote": SMOTENC([2], random_state=0)}, "encode": "ordinal"}
+    results = evaluate(
+        {"d": (X, y)}, {"knn": smote | {"scale": "none", "features": {"drop": "size"}}}, workers=1
+    )
+    plain = with_sampler(SMOTENC([1], random_state=0), KNeighborsClassifier())
+    assert_plain(results, "knn", plain, np.column_stack([DATA.price, CODED[:, :3].argmax(axis=1)]), y)
+    with pytest.raises(InputError, match="leave none of the columns"):
+        evaluate({"d": (X, y)}, {"knn": smote | {"features": {"drop": "region"}}})
+
+
+def test_a_declared_order_reaches_the_estimator(file):
+    entry = file | {"ordered": {"region": ["a", "c", "b"]}}
+    results = evaluate([entry], {"linear": {"encode": "ordinal"}}, workers=1)
+    assert_plain(results, "linear", LinearRegression(), DATA.assign(region=DATA.region.map("acb".index)))
 
 
 def test_a_precomputed_kernel_is_cut_both_ways_also_while_tuning():

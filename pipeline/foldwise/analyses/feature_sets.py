@@ -153,4 +153,4 @@ def _table(view: View, entry: FeatureSetEntry) -> list[Block]:
     return [table_from_columns(file_name("feature_sets", dataset), caption, columns)]
 
 
-FEATURE_SETS = Analysis("feature_sets", "Feature sets", _compute, _table)
+FEATURE_SETS = Analysis("feature_sets", "Feature sets", _compute, _table, opens_report=True)

@@ -59,9 +59,20 @@ def column_parameters(
             continue
         part = model.estimator.get_params().get(owner, model.estimator)
         parameter = ColumnParameter(path, _FORMS[name], meant, type(part).__module__.startswith("xgboost"))
+        if hasattr(part, "fit_resample") and not _has_any(meant, model, dataset):
+            raise InputError(
+                f"{where}: its features leave none of the columns in {path}, and {type(part).__name__} needs "
+                "one. Give the model its own `features`, and use another sampler where they are left out."
+            )
         messages += _indicator_warnings(parameter, value, model, dataset, where)
         found.append(parameter)
     return tuple(found), [Notice("warning", "column_positions", f"{where}: {text}") for text in messages]
+
+
+def _has_any(names: Sequence[str], model: Model, dataset: Dataset) -> bool:
+    return any(
+        dataset.columns[i].name in names for i in model.preparation.features.positions(dataset.columns)
+    )
 
 
 def _parsed(value: Any) -> Any:
