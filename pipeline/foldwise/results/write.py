@@ -142,4 +142,5 @@ def _write_parquet(
         if cell.test is not None:
             name = parquet.predictions_file(position, models[model])
             stage.append(name, parquet.to_bytes(parquet.predictions_table(design, cell)))
+        del cell  # before the next is built
     return entries
