@@ -38,6 +38,7 @@ out: null
 show: []             # metrics to print beside the ranking one
 percent: false
 save_models: false
+refit: null          # train keeps the test rows out of a final model; by default it learns from all rows
 tracking: {enabled: true, uri: null, experiment: null}   # null is what MLflow's variables say
 
 workers: null        # null is every core

@@ -6,6 +6,7 @@ import contextlib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,20 +17,24 @@ from foldwise.comparison.compare import compare_results
 from foldwise.config.datasets import IN_MEMORY
 from foldwise.config.files import experiment_file, is_study_file, name_from_file, read_study_file
 from foldwise.config.interpolation import resolve_study
-from foldwise.config.merge import merge
+from foldwise.config.merge import merge, without_keys
 from foldwise.config.presets import defaults
 from foldwise.config.schema import StudyConfig, parse_config, parse_limits
 from foldwise.data.entry import ENTRY_KEYS
 from foldwise.data.held_out import TEST_DATA
 from foldwise.engine.processes import warm_up
 from foldwise.errors import InputError, check_keys, short_repr, suggest
+from foldwise.final_model import choose_dataset, choose_model, fit_final_model
+from foldwise.models.saved import SavedModel
 from foldwise.report.compose import comparison_html, results_html
 from foldwise.report.write import write_html
 from foldwise.results.merge import merge_results
+from foldwise.results.model_uris import read_model_uris
 from foldwise.results.options import ComparisonOptions
 from foldwise.results.stored import StoredResults, load_results
 from foldwise.runner import run_study
 from foldwise.study.build import build_study
+from foldwise.study.study import Study
 from foldwise.terminal.console import say
 from foldwise.tracking.tracker import Tracker
 
@@ -79,7 +84,26 @@ class Comparisons:
 class Results(StoredResults):
     """A study's scores, splits and predictions, and what can be concluded from them."""
 
-    model_uris: Mapping[tuple[str, str], str] = {}  # by (dataset, model), after `save_models=True`
+    _study: Study | None = None  # of `evaluate`: no study file can repeat data or estimators from Python
+
+    def __getstate__(self) -> dict[str, Any]:
+        return without_keys(vars(self), "_study")
+
+    @cached_property
+    def model_uris(self) -> Mapping[tuple[str, str], str]:
+        """Where MLflow keeps the models of a study with `save_models=True`, by (dataset, model)."""
+        return read_model_uris(self.index)
+
+    def fit(
+        self, dataset: str | None = None, model: str | None = None, refit: str | None = None
+    ) -> SavedModel:
+        """Fit a model for use on new rows: by default the recommended one, on all rows of the only data set.
+
+        After `load` this reads the data again, and runs the code that the folder's study.yaml names.
+        """
+        dataset = choose_dataset(self, dataset)
+        model = choose_model(self, dataset, self.analyse()) if model is None else model
+        return fit_final_model(self, dataset, model, refit, self._study).model
 
     def compare(self, **options: Any) -> Comparisons:
         """Return the tests and the verdict. `options`, such as `metric` or `alpha`, need no refit."""
@@ -144,10 +168,9 @@ def evaluate(
             tracker = stack.enter_context(Tracker(execution.tracking_uri, execution.tracking_experiment))
         run = run_study(study, tracker, quiet=quiet)
     results = Results(run.results.index)
-    if run.delivery:
-        results.model_uris = run.delivery.model_uris
-        if not run.delivery.ok:
-            say(run.delivery.message, "red", errors=True)
+    results._study = study
+    if run.delivery and not run.delivery.ok:
+        say(run.delivery.message, "red", errors=True)
     return results
 
 

@@ -11,22 +11,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-import numpy as np
 import pandas as pd
 
 from foldwise.analyses.registry import analyse, write_analyses
 from foldwise.comparison.compare import COMPARISON_FILE, compare_results, write_comparison
 from foldwise.engine.plan import Fit, Plan
 from foldwise.engine.run import run_rounds
-from foldwise.engine.saving import SaveModel
+from foldwise.engine.saving import SaveModel, final_fit
 from foldwise.formatting import redact
 from foldwise.machine import machine_facts
-from foldwise.models.fingerprint import library_version, user_sources
+from foldwise.models.fingerprint import library_version
 from foldwise.outfolder import claim_folder
 from foldwise.report.write import write_report
-from foldwise.resampling.split import Split
+from foldwise.results.model_uris import write_model_uris
 from foldwise.results.rows import fold_names
 from foldwise.results.stored import StoredResults
 from foldwise.results.write import summarize, write_results
@@ -44,7 +43,7 @@ class Run:
     comparisons: Sequence[Any]
     analyses: Any
     delivery: Delivery | None
-    unsaved: int = 0  # models whose refit on all rows failed
+    unsaved: int = 0  # models whose final fit failed
 
     @property
     def complete(self) -> bool:
@@ -96,8 +95,10 @@ def run_study(study: Study, tracker: Tracker | None, *, quiet: bool = False, com
         write_comparison(comparisons, folder / COMPARISON_FILE)
         write_analyses(analyses, folder / "analysis.json")
         write_report(results, comparisons, analyses, folder)
-        with _saved_models(plan) as (files, unsaved):
+        with _saved_models(plan, quiet) as (files, unsaved):
             delivery = tracker.finish(results, files) if tracker else None
+        if delivery and delivery.model_uris:
+            write_model_uris(folder, delivery.model_uris)
     return Run(results, comparisons, analyses, delivery, unsaved)
 
 
@@ -135,19 +136,17 @@ def fit_all(plan: Plan, tracker: Tracker | None, quiet: bool) -> dict[str, int]:
 
 
 def final_fits(plan: Plan) -> Iterator[Fit]:
-    """Yield a fit on all rows, to be saved, for each model that did not fail on a data set as given."""
+    """Yield a fit to be saved for each model that did not fail on a data set as given."""
     for evaluation in plan.study.evaluations:
         if evaluation.record.variant:
             continue
-        rows = np.arange(evaluation.dataset.rows)
-        everything = Split(len(rows), rows[:1], rows, role="all")  # one test row shows that it predicts
         for model in evaluation.models:
             if all(plan.results[Fit(evaluation, model, split)].status == "ok" for split in evaluation.splits):
-                yield Fit(evaluation, model, everything, (SaveModel(user_sources(model.estimators)),))
+                yield final_fit(evaluation, model, plan.study.execution.refit)
 
 
 @contextlib.contextmanager
-def _saved_models(plan: Plan) -> Iterator[tuple[dict[tuple[str, str], Path], int]]:
+def _saved_models(plan: Plan, quiet: bool) -> Iterator[tuple[dict[tuple[str, str], Path], int]]:
     """Give the refitted models as temporary files for MLflow, and the number that could not be saved.
 
     A results folder holds no pickles.
@@ -156,7 +155,7 @@ def _saved_models(plan: Plan) -> Iterator[tuple[dict[tuple[str, str], Path], int
         yield {}, 0
         return
     files: dict[tuple[str, str], Path] = {}
-    fits = list(final_fits(plan))
+    fits, trained_on = list(final_fits(plan)), {}
     with tempfile.TemporaryDirectory(prefix="foldwise-") as scratch:
 
         def save(ended: Sequence[Fit]) -> None:
@@ -168,8 +167,11 @@ def _saved_models(plan: Plan) -> Iterator[tuple[dict[tuple[str, str], Path], int
                 file = files[dataset, model] = Path(scratch, str(len(files)), "model.pkl")
                 file.parent.mkdir()
                 result.extras[SaveModel.name].tofile(file)
+                trained_on[dataset] = cast(SaveModel, fit.probes[0]).trained_on
 
         run_rounds(plan, [fits], save)
+        for dataset, rows in () if quiet else trained_on.items():
+            say(f"The saved models of {dataset} learned from {rows}.")
         yield files, len(fits) - len(files)
 
 

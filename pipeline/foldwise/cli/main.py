@@ -15,6 +15,7 @@ Commands (each has --help):
   plan ...         the same arguments as a study: columns, checks and fits; fits nothing
   compare ...      test a table of scores made elsewhere, or join results folders
   report DIR       rebuild the report, and write every figure for a paper
+  predict DIR FILE predict new rows with the recommended model
   datasets | models | metrics      list what is available
   ui               open MLflow on the latest study
   sync DIR         deliver a results folder to MLflow
@@ -22,7 +23,7 @@ Commands (each has --help):
 
 Keys:
   data       dataset datasets registry target group positive, and drop, time, task, sheet, ...
-  models     model models save_models
+  models     model models save_models refit
   design     resampling (resampling.folds=5) seed noise learning_curve scaling
   verdict    metric extra_metrics costs alpha control rope time_budget
   running    out workers timeout share cache engine tracking.uri tracking.experiment tracking.enabled

@@ -31,7 +31,7 @@ from foldwise.config.grids import ModelSet, parse_models
 from foldwise.config.merge import Layer, complete
 from foldwise.config.models import MODEL_KEYS
 from foldwise.config.presets import defaults, preset, preset_names
-from foldwise.data.entry import ENTRY_KEYS
+from foldwise.data.entry import ENTRY_KEYS, one_of
 from foldwise.errors import InputError, suggest
 from foldwise.limits import Limits
 from foldwise.results.options import Alpha, Costs, MetricName, Rope
@@ -40,6 +40,9 @@ from foldwise.yamlfile import SWITCH_WORDS
 
 # scikit-learn's words for our keys. The nearest by spelling would mislead: `scoring` is not `scaling`.
 _SCIKIT_LEARN_KEYS = {"cv": "resampling", "scoring": "metric", "random_state": "seed", "n_jobs": "workers"}
+
+
+REFITS = ("all", "train")
 
 
 def _keep_integer(value: Any, handler: Any) -> Any:
@@ -110,6 +113,7 @@ class Execution:
     address: str | None
     wait: float
     save_models: bool
+    refit: str | None
     tracking: bool
     tracking_uri: str | None
     tracking_experiment: str
@@ -168,6 +172,7 @@ class StudyConfig(Spec):
     # Running
     out: Text | None
     save_models: Switch
+    refit: Annotated[str | None, one_of(REFITS)]  # None is all
     tracking: TrackingSpec
     engine: EngineSpec
     workers: Workers | None
@@ -221,6 +226,7 @@ class StudyConfig(Spec):
             address=self.engine.address,
             wait=self.engine.wait or 0,
             save_models=self.save_models,
+            refit=self.refit,
             tracking=self.tracking.enabled,
             tracking_uri=None if self.tracking.uri is None else str(self.tracking.uri),
             tracking_experiment=str(self.tracking.experiment or ""),

@@ -62,15 +62,20 @@ class Roles:
         return {name for name in (*per_row, self.id, self.split_column, *self.categorical) if name}
 
 
+def default_name(path: Path) -> str:
+    """Return the name of a data set whose entry gives none: its first file's, without the suffixes."""
+    return without_compression(path).stem
+
+
 def load_file(entry: Mapping[str, Any] | Entry, base: Path, limits: Limits) -> Dataset:
-    """Read the files of `entry`, whose paths are relative to `base`. The name defaults to the file's stem."""
+    """Read the files of `entry`, whose paths are relative to `base`."""
     entry = parse_entry(entry)
     if not entry.path:
         raise InputError(
             f"Data set {entry.name or 'entry'!r}: path is missing. Name the file that holds the data."
         )
     train, test = ([resolve_path(path, base) for path in paths] for paths in (entry.path, entry.test_path))
-    entry = entry.model_copy(update={"name": entry.name or without_compression(train[0]).stem})
+    entry = entry.model_copy(update={"name": entry.name or default_name(train[0])})
     per_row = [getattr(entry, column.key) for column in ROW_COLUMNS if column.holds_labels]
     label_columns = [
         name for name in (entry.target, *per_row, entry.id, entry.split_column, *entry.categorical) if name

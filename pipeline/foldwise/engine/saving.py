@@ -1,4 +1,4 @@
-"""The probe that keeps a fitted model, for `save_models`."""
+"""The fit of a final model, and the probe that keeps it: for `save_models`, `predict` and `results.fit`."""
 
 from __future__ import annotations
 
@@ -7,13 +7,32 @@ from dataclasses import dataclass
 import cloudpickle
 import numpy as np
 
+from foldwise.data.unseen_levels import levels_in
 from foldwise.engine.fitting import FitError, FittedModel, describe_error
+from foldwise.engine.plan import Fit
 from foldwise.engine.split_data import SplitData
+from foldwise.formatting import count
+from foldwise.models.fingerprint import user_sources
 from foldwise.models.frames import own_columns
 from foldwise.models.model import Model
 from foldwise.models.saved import SavedModel
 from foldwise.models.sources import Sources
 from foldwise.models.user_code import user_code_by_value
+from foldwise.resampling.split import Split
+from foldwise.study.evaluations import Evaluation
+
+
+def final_fit(evaluation: Evaluation, model: Model, refit: str | None) -> Fit:
+    """Return the fit that gives a model for use: on all rows or, with `refit` "train", without a test set."""
+    dataset, only = evaluation.dataset, evaluation.only_split
+    rows, words = np.arange(dataset.rows), f"all {count(dataset.rows, 'row')}"
+    if only is not None and refit == "train":
+        rows, words = only.train, f"the {count(only.train_size, 'training row')}"
+    elif only is not None:
+        words += f" (the {count(len(only.test), 'test row')} too; refit=train leaves those out)"
+    split = Split(dataset.rows, rows[:1], rows, role="all")  # one test row shows that it predicts
+    probe = SaveModel(user_sources(model.estimators), words)
+    return Fit(evaluation, model, split.in_time_order(dataset.time), (probe,))
 
 
 @dataclass(eq=False)
@@ -21,6 +40,7 @@ class SaveModel:
     """The probe whose finding is the bytes of a pickled `SavedModel`."""
 
     sources: Sources  # the user's files that the model needs
+    trained_on: str  # its training rows, in words
     name: str = "saved_model"
     key: str | None = None
 
@@ -40,6 +60,9 @@ class SaveModel:
             raw_columns=own_columns(dataset, preparation),
             preparation=preparation,
             readout=fitted.readout,
+            class_names=dataset.classes,
+            trained_on=self.trained_on,
+            seen_levels=levels_in(dataset, data.split.train),
         )
         try:
             with user_code_by_value():  # so that it loads where the user's file is not

@@ -1,7 +1,9 @@
-"""A model fitted on all rows, for use on new ones."""
+"""A final model, for use on new rows."""
 
 from __future__ import annotations
 
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +14,7 @@ from scipy import sparse
 
 from foldwise.data.dataset import Column
 from foldwise.data.raw_rows import encode_rows
+from foldwise.data.unseen_levels import unseen_levels
 from foldwise.models.frames import frame_of_new_rows
 from foldwise.models.model import Preparation
 from foldwise.models.preparation import Preparer
@@ -24,7 +27,7 @@ _AS_IN_1_0 = Preparation()  # for a model that was saved without one
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
-    """A model fitted on all rows, which takes new rows as the user's file has them."""
+    """A fitted model that takes new rows as the user's file has them."""
 
     estimator: Any
     preparer: Preparer | None  # None when the estimator takes the raw columns
@@ -37,6 +40,50 @@ class SavedModel:
     raw_columns: tuple[Any, ...] = ()  # of the user's own DataFrame, when the estimator takes that
     readout: Readout | None = None  # a model saved by 1.0.0 has none
     preparation: Preparation = _AS_IN_1_0
+    trained_on: str = "all rows"
+    class_names: tuple[str, ...] = ()  # `labels` as text, as the results spell them
+    seen_levels: Mapping[str, tuple[str, ...]] | None = None  # by column, in the training rows
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {type(self._last_step).__name__}, fitted on {self.trained_on}>"
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The columns that the estimator gets, in the order of its coefficients; a pipeline's last step's."""
+        if self.preparer is not None:
+            names = self.preparer.feature_names
+        else:
+            names = list(map(str, getattr(self.estimator, "feature_names_in_", self.raw_columns)))
+        for _, step in getattr(self.estimator, "steps", ())[:-1]:
+            if hasattr(step, "transform"):  # a sampler leaves the columns alone
+                given = None if hasattr(step, "feature_names_in_") else names
+                names = list(map(str, step.get_feature_names_out(given)))
+        return names
+
+    @property
+    def classes(self) -> list[Any]:
+        """The labels of the estimator's `classes_`. Two-class coefficients are for the second of them."""
+        if self.labels is None:
+            return []
+        called = list(
+            self.readout.labels if self.readout and self.readout.labels else range(len(self.labels))
+        )
+        return self.labels[[called.index(name) for name in self.estimator.classes_]].tolist()
+
+    @property
+    def _last_step(self) -> Any:
+        return self.estimator.steps[-1][1] if hasattr(self.estimator, "steps") else self.estimator
+
+    def prediction_table(self, rows: Any) -> pd.DataFrame:
+        """Return the column `prediction`, and then `proba_<label>` if the model gives probabilities."""
+        predictions = self._predict(rows)
+        if self.labels is None:
+            return pd.DataFrame({"prediction": predictions.y_pred})
+        table = {"prediction": self.labels[predictions.y_pred]}
+        if predictions.y_score is not None and predictions.score_kind == "proba":
+            names = self.class_names or self.labels
+            table |= {f"proba_{name}": p for name, p in zip(names, predictions.y_score.T, strict=True)}
+        return pd.DataFrame(table)
 
     def predict(self, rows: Any) -> np.ndarray:
         """Return the predicted labels or values, by the model's decision rule if it has one."""
@@ -58,6 +105,8 @@ class SavedModel:
                 X = X.toarray()  # trees take a missing value only so
         else:
             X = frame_of_new_rows(rows, self.columns, self.raw_columns, self.preparation)
+        for message in unseen_levels(rows, self.columns, self.seen_levels or {}):
+            warnings.warn(message, stacklevel=3)
         with self.sources.in_use():
             return (self.readout or self._plain_readout()).predict(self.estimator, X)[0]
 

@@ -21,6 +21,7 @@ _OURS = (
     "scores.csv",
     "bootstrap.csv",
     "subgroups.csv",
+    "models.json",
     "datasets",
 )
 

@@ -24,7 +24,13 @@ from foldwise.results.records import Settings
 from foldwise.study.adapt import without_costs
 from foldwise.study.datasets import LoadedDataset, load_datasets
 from foldwise.study.designs import apply_design, parse_design
-from foldwise.study.evaluations import Evaluation, check_fits, make_evaluation, variant_evaluations
+from foldwise.study.evaluations import (
+    Evaluation,
+    check_fits,
+    check_refit,
+    make_evaluation,
+    variant_evaluations,
+)
 from foldwise.study.features import check_features
 from foldwise.study.instantiate import add_code_folders, locate
 from foldwise.study.models import ModelBuilder, count_settings
@@ -55,6 +61,7 @@ def build_study(config: StudyConfig) -> Study:
 
     ranking = _ranking_metrics(config.metric, metrics, datasets)
     evaluations, without_models = _evaluations(config, loaded, models.points, builder, resampling, ranking)
+    check_refit(config.refit, evaluations)
     running = {model.name for evaluation in evaluations for model in evaluation.models}
     left_out |= without_models
     left_out |= {p.name: "no data set is of its task" for p in models.points if p.name not in running}

@@ -48,6 +48,12 @@ class Evaluation:
     change: TrainingVariant | None = None  # applied to the training rows of each split
     source_rows: SourceRows | None = None  # kept apart from `dataset`, which goes to the workers
 
+    @property
+    def only_split(self) -> Split | None:
+        """Its outer split, if there is just one."""
+        outer = [split for split in self.splits if split.role == "outer"]
+        return outer[0] if len(outer) == 1 else None
+
 
 def make_evaluation(
     dataset: Dataset,
@@ -136,6 +142,15 @@ def variant_evaluations(
             split for split in base.splits if variant.keeps_predictions or split.role != "variance"
         )
         yield replace(base, record=changed, dataset=dataset, splits=splits, models=models, change=change)
+
+
+def check_refit(refit: str | None, evaluations: Iterable[Evaluation]) -> None:
+    """Refuse `refit=train` where no data set has one set of training rows."""
+    if refit == "train" and all(evaluation.only_split is None for evaluation in evaluations):
+        raise InputError(
+            "refit=train needs one test set to leave out, but here each row is tested in turn. "
+            "Leave out refit, or give a test_path or a role_column."
+        )
 
 
 def check_fits(fits: int, limits: Limits) -> None:

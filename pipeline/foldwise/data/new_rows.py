@@ -1,0 +1,59 @@
+"""Reading a file of new rows for a fitted model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from foldwise.data.dataset import Column
+from foldwise.data.entry import Entry, parse_options
+from foldwise.data.readers.files import load_table, without_compression
+from foldwise.data.table import RawTable, format_names
+from foldwise.errors import InputError
+from foldwise.formatting import count
+from foldwise.limits import Limits
+
+# These describe the cells of any file. The rest describe one format, and `footer` one file.
+_OF_ANY_FORMAT = ("not_missing",)
+
+
+def read_new_rows(
+    path: Path,
+    training: Entry,
+    columns: Sequence[Column],
+    changed: Mapping[str, Any],
+    limits: Limits,
+) -> RawTable:
+    """Read a file as the `training` entry's was, but for the `changed` reader keys.
+
+    It must have all of `columns`. Their cells stay text, for each `Column` to read as it did in training.
+    """
+    same_format = any(_suffix(Path(file)) == _suffix(path) for file in training.path)
+    own = training.options.model_dump(exclude_defaults=True, exclude={"footer", "missing", "column_missing"})
+    keys = {key: value for key, value in own.items() if same_format or key in _OF_ANY_FORMAT} | dict(changed)
+    names = list(dict.fromkeys(column.date[0] if column.date else column.name for column in columns))
+
+    def read(keys: Mapping[str, Any]) -> RawTable:
+        as_text = [*names, training.id] if training.id else names
+        return load_table(path, parse_options(keys, path.name), limits, names[0], as_text)
+
+    try:
+        table = read(keys)
+    except InputError:
+        if training.target not in keys.get("columns", ()):
+            raise
+        # The file has no header, and may lack the target's column.
+        table = read(keys | {"columns": [name for name in keys["columns"] if name != training.target]})
+    if lacking := [name for name in names if table.lookup(name) is None]:
+        raise InputError(
+            f"{path.name} lacks {count(len(lacking), 'column')} that the model needs: "
+            f"{format_names(lacking)}. It has {format_names(table.names)}. Add or rename them."
+        )
+    if not table.rows:
+        raise InputError(f"{path.name} has no rows to predict.")
+    return table
+
+
+def _suffix(path: Path) -> str:
+    return without_compression(path).suffix.lower()
