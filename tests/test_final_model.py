@@ -63,7 +63,8 @@ def test_predict_gives_the_plain_pipelines_predictions_with_the_recommended_mode
     assert written.prediction.tolist() == plain.predict(NEW).tolist()
     assert written.iloc[:, 2:].to_numpy() == pytest.approx(plain.predict_proba(NEW), abs=1e-9)
     assert capsys.readouterr() == (
-        "Fitted logistic, the recommended model, on all 120 rows of known.\nPredicted 25 rows: predictions.csv\n",
+        "Fitted logistic, the recommended model, on all 120 rows of known.\n"
+        "Predicted 25 rows: predictions.csv\n",
         "",
     )
 

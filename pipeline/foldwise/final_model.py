@@ -1,4 +1,4 @@
-"""Fitting one of a finished study's models for use. A results folder holds no data, so they are read again."""
+"""Fitting one of a finished study's models for use. Its folder holds no data, so they are read again."""
 
 from __future__ import annotations
 
@@ -96,7 +96,7 @@ def fit_final_model(
 
 def _study_file(folder: Folder) -> dict[str, Any]:
     file = folder.path / "study.yaml"
-    return resolve_study(read_study_file(file), {}, {}, str(file))
+    return resolve_study(read_study_file(file), {}, {}, str(file), Limits())
 
 
 def _name_of(entry: Any) -> str:
