@@ -80,7 +80,7 @@ def test_unseen_levels_are_counted_and_text_stays_text(study, capsys):
 @pytest.mark.parametrize(
     ("rows", "settings", "expected"),
     [
-        (NEW.drop(columns=["age", "ward"]), [], "lacks 2 columns that the model needs: 'age', 'ward'"),
+        (NEW.drop(columns=["age", "ward"]), [], "lacks 2 columns that the model needs: 'age' and 'ward'"),
         (NEW.assign(age="old"), [], "new.csv, line 2"),
         (NEW, ["model=logistc"], "Did you mean 'logistic'"),
         (NEW, ["out=new.csv"], "would overwrite"),
