@@ -126,3 +126,8 @@ def test_adding_subgroups_refits_nothing_and_merging_scores_every_model(results,
     merged = foldwise.load(plain.folder, results.folder)
     assert score(merged, "c", "f1", "lda")[1:] == score(full, "c", "f1", "lda")[1:]
     assert score(merged, "c", "jaccard")[1:] == score(results, "c", "jaccard")[1:]
+
+
+def test_a_level_across_few_groups_says_so():
+    results = run("loo", group="site", subgroups=[{"age": 60}])
+    assert score(results, "under 60", "accuracy").reason.endswith("new groups, and rests on only 3")

@@ -35,6 +35,7 @@ class Case:
     positives: float = 0.5  # their share in the level
     groups: int = 0
     whole_group: bool = False
+    shares: tuple[float, ...] = ()  # of the level, by group
     weights: float = 0.0  # the standard deviation of their logarithm
 
 
@@ -53,6 +54,7 @@ CASES = (
     Case("One test set, weights", {"name": "holdout", "test_size": 0.5}, rows=600, level=200, weights=0.7),
     Case("30 groups", "auto", level=120, groups=30),
     Case("4 groups", "auto", level=120, groups=4),
+    Case("4 groups, 90% of the level in two", "auto", groups=4, shares=(0.5, 0.4, 0.07, 0.03)),
     Case("4 groups, the level is one", "auto", level=75, groups=4, whole_group=True),
 )
 
@@ -89,7 +91,9 @@ def members(case: Case, world: World, random: Random) -> np.ndarray:
         return world.group == 0
     positives = round(case.level * case.positives)
     sizes = (case.level - positives, positives)
-    chosen = [random.choice(np.flatnonzero(world.y == label), sizes[label], False) for label in (0, 1)]
+    odds = np.array(case.shares)[world.group] if case.shares else np.ones(case.rows)
+    chances = [odds * (world.y == label) / odds[world.y == label].sum() for label in (0, 1)]
+    chosen = [random.choice(case.rows, size, False, p) for size, p in zip(sizes, chances, strict=True)]
     return np.isin(np.arange(case.rows), np.concatenate(chosen))
 
 

@@ -77,6 +77,8 @@ def _compute(study: AnalysisInput) -> Findings[SubgroupEntry]:
         "and the worst of many levels is partly bad luck, so confirm a gap on new data. Levels also differ "
         "in their mix of cases, which moves a score by itself. subgroups.csv has every model and metric."
     )
+    if any(study.results.metrics[entry["metric"]].needs == "score" for entry in entries):
+        note += " Pooling ranks the scores of different fits together, so even a dummy can stray from chance."
     return {"sentences": sentences, "notes": [*rest, note], "entries": entries}
 
 
@@ -161,7 +163,7 @@ def _sentence(study: AnalysisInput, entry: SubgroupEntry) -> str:
     if score["low"] is not None:
         level = format_confidence(entry["alpha"])
         facts = f"{level} interval {shown(score['low'])} to {shown(score['high'])}; {facts}"
-    against = "" if entry["overall"] is None else f", against {shown(entry['overall'])} on all rows"
+    against = "" if entry["overall"] is None else f", against {shown(entry['overall'])} on all rows pooled"
     left_out = len(entry["levels"]) - len(judged)
     among = f"of {len(judged)} levels" + (f" ({left_out} more cannot be judged)" if left_out else "")
     return (

@@ -18,7 +18,7 @@ from scipy import sparse
 
 from foldwise.data import cells
 from foldwise.data.cells import Cells
-from foldwise.data.checks import _hash_cells, _row_hashes
+from foldwise.data.checks import hash_rows
 from foldwise.data.dataset import Dataset
 from foldwise.data.source_rows import RowMarks
 from foldwise.data.table import RawTable
@@ -52,12 +52,7 @@ def marks_of_dataset(dataset: Dataset) -> RowMarks:
         columns = [*(head.toarray() if sparse.issparse(head) else head).T, dataset.y[:HEAD_ROWS]]
         heads = [_comparable(column.astype(float)) for column in columns]
         marks = _marks([], heads, heads[-1])
-    in_any_order = _digest(
-        [
-            dataset.X.shape,
-            int((_row_hashes(dataset.X) + _hash_cells(dataset.y, np.full(dataset.rows, -1))).sum()),
-        ]
-    )
+    in_any_order = _digest([dataset.X.shape, int(hash_rows(dataset).sum())])
     return replace(marks, whole=f"{marks.whole} {in_any_order}".strip())
 
 

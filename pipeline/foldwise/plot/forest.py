@@ -44,7 +44,7 @@ def forest_plot(
     items = [item for section in sections.values() for item in section]
     estimates = [estimate for item in items for estimate in item.estimates]
     name_width = max_text_width([item.name for item in items], MAX_NAME_WIDTH) * 1.08 + _INDENT
-    left = name_width + max_text_width([item.note for item in items], 120, TICK_SIZE) + 14
+    left = name_width + max_text_width([item.note for item in items], 120, TICK_SIZE) + 24
     text_width = max_text_width([estimate.text for estimate in estimates], 220, TICK_SIZE)
     width = max(width, left + text_width + 280)
     bottom = 8 + _LINE * sum(map(bool, sections)) + sum(map(_height, items))

@@ -13,14 +13,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from foldwise.data.source_rows import Subgroups
 from foldwise.formatting import count
 from foldwise.metrics.batch import Batch
 from foldwise.metrics.metric import Metric
 from foldwise.metrics.subsets import BootstrapSamples, Subsets
-from foldwise.metrics.weights import degrees_of_freedom
 from foldwise.predictions import Predictions
 from foldwise.resampling.split import Split
 from foldwise.scoring.aggregate import POOLED, aggregate
@@ -28,12 +26,13 @@ from foldwise.scoring.bootstrap_estimates import Replicates
 from foldwise.scoring.cell import SplitScores, one_line
 from foldwise.scoring.design import Design
 from foldwise.scoring.inference import Interval, MetricScores
-from foldwise.scoring.methods import Method
+from foldwise.scoring.methods import Method, skewed_interval
 from foldwise.stats.proportions import wilson
 from foldwise.stats.student import Estimate
 
 MIN_ROWS = 20  # a level with fewer is small: only its rates have intervals
 MIN_CLASS_ROWS = 5
+FEW_GROUPS = 10
 # With more units, they are put at random into so many bundles. A user's metric is called once for each.
 MAX_BUNDLES, MAX_CALLS = 200, 20
 ONE_GROUP = "one group, so the interval takes its rows as independent and speaks of that group alone"
@@ -127,8 +126,7 @@ class Level:
     def jackknife(self, bundles: int) -> tuple[BootstrapSamples, float]:
         """Return the samples that each leave one unit out, and their degrees of freedom.
 
-        Units of unequal size or weight give fewer. A heavy unit cannot hide its own error here, as it
-        can in a bootstrap.
+        Unequal weights give fewer. A heavy unit cannot hide its own error here, as it can in a bootstrap.
         """
         if bundles not in self._jackknives:
             unit, units = self.units, int(self.units.max()) + 1
@@ -137,8 +135,7 @@ class Level:
                     (np.random.default_rng([self.seed, 3]).permutation(units) % bundles)[unit],
                     bundles,
                 )
-            sizes = np.bincount(unit, self.design.test.data.score_weight)
-            df = degrees_of_freedom(sizes)
+            df = min(units - 1, self.design.weighted_df)
             self._jackknives[bundles] = BootstrapSamples(1 - np.eye(units), unit), df
         return self._jackknives[bundles]
 
@@ -166,7 +163,12 @@ class Level:
 
     @property
     def interval_caveat(self) -> str:
-        return ONE_GROUP if self._is_one_group and not self.whole.traits.time_ordered else ""
+        if self.whole.row_data.groups is None or self.whole.traits.time_ordered:
+            return ""
+        if self._is_one_group:
+            return ONE_GROUP
+        groups = self.design.units
+        return f"the interval speaks of new groups, and rests on only {groups}" if groups < FEW_GROUPS else ""
 
 
 class _LevelScorer(Method):
@@ -220,7 +222,9 @@ class _LevelScorer(Method):
         elif found.reason:
             return found
         elif not metric.proportion:
-            ends += _skewed_ends(float(value), found.margin, *metric.bounds_in(self._design.context))
+            floor, ceiling = metric.bounds_in(self._design.context)
+            if floor < value < ceiling:
+                ends += skewed_interval(float(value), found.margin, floor, ceiling)
         return Interval(np.nanmin(ends), np.nanmax(ends), found.margin)
 
     def _rows_behind_area(self) -> float:
@@ -230,7 +234,7 @@ class _LevelScorer(Method):
 
     def _value(self, metric: Metric, repeats: np.ndarray) -> float:
         """Return the mean over the repeats that define it or, under the bootstrap, the out-of-bag score."""
-        is_of_rows = not (metric.is_count or metric.needs == "score" or metric.source)
+        is_of_rows = not (metric.is_count or metric.always_pooled or metric.needs == "score" or metric.source)
         if self._design.traits.with_replacement and is_of_rows:
             return self._replicates.estimate(metric, repeats).oob
         defined = repeats[~np.isnan(repeats)]
@@ -259,20 +263,3 @@ class _LevelScorer(Method):
     @cached_property
     def _replicates(self) -> Replicates:
         return Replicates(self._by_repeat, self._design.test.row, None, None)
-
-
-def _skewed_ends(value: float, margin: float, floor: float, ceiling: float) -> list[float]:
-    """Return the same interval drawn on a bounded metric's logit or log scale, so away from the bound."""
-    if not floor < value < ceiling or (math.isinf(floor) and math.isinf(ceiling)):
-        return []
-    sides = np.array([-margin, margin])
-    if math.isinf(floor) or math.isinf(ceiling):
-        bound = ceiling if math.isinf(floor) else floor
-        with np.errstate(over="ignore"):
-            ends = bound + (value - bound) * np.exp(sides / (value - bound))
-        return ends[np.isfinite(ends)].tolist()
-    span = ceiling - floor
-    share = (value - floor) / span
-    return (
-        floor + span * special.expit(special.logit(share) + sides / (span * share * (1 - share)))
-    ).tolist()

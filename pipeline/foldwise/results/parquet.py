@@ -5,6 +5,7 @@ Files are named by position in the manifest, so no name that a user chose ever b
 
 from __future__ import annotations
 
+import io
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, fields, replace
@@ -56,7 +57,7 @@ def predictions_file(dataset: int, model: int) -> str:
 
 def to_bytes(table: pa.Table) -> bytes:
     """Return `table` as a Parquet file."""
-    sink = pa.BufferOutputStream()
+    sink = io.BytesIO()  # it hands over its bytes without a copy
     # Row numbers mostly rise in small steps, so their differences take next to no space.
     deltas = [name for name in table.column_names if table[name].type == _ROW]
     deltas += [
@@ -70,11 +71,12 @@ def to_bytes(table: pa.Table) -> bytes:
         column_encoding=dict.fromkeys(deltas, "DELTA_BINARY_PACKED"),
         write_statistics=False,
     )
-    return sink.getvalue().to_pybytes()
+    return sink.getvalue()
 
 
 def from_bytes(content: bytes) -> pa.Table:
     """Return the table in a Parquet file."""
+    pa.default_memory_pool().release_unused()  # or Arrow keeps the memory of the last file beside this one
     return pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
 
 

@@ -11,8 +11,8 @@ from foldwise.results import tables
 from foldwise.results.index import CellLocation
 from foldwise.results.level_scores import LevelScore, levels_of
 from foldwise.results.records import DatasetRecord
-from foldwise.scoring.cell import CellResult
-from foldwise.scoring.design import Design
+from foldwise.scoring.cell import CellResult, one_line
+from foldwise.scoring.summary import DatasetScores
 
 # The scores of extra metrics whose code is not at hand: by model, column, level and metric.
 StoredScores = Mapping[tuple[str, str, str, str], LevelScore]
@@ -21,7 +21,7 @@ _NO_CODE = "no interval: it needs the code of the extra metric, which is not sto
 
 def subgroup_rows(
     record: DatasetRecord,
-    design: Design,
+    overall: DatasetScores,
     source_rows: SourceRows | None,
     cells: Mapping[str, Callable[[], CellResult]],
     metrics: Iterable[Metric],
@@ -35,19 +35,23 @@ def subgroup_rows(
     levels = {
         (column, name): level
         for column, subgroups in source_rows.subgroups.items()
-        for name, level in zip(subgroups.levels, levels_of(design, subgroups, seed), strict=True)
+        for name, level in zip(subgroups.levels, levels_of(overall.design, subgroups, seed), strict=True)
     }
     scored: Sequence[Metric] = [metric for metric in metrics if metric.needs != "fit"]
     rows = []
     for model, fetch in cells.items():
         cell = fetch()
+        # What keeps a metric from being computed on all rows holds for every level.
+        problems = {scores.name: scores.problem for scores in overall.split_scores.get(model, ())}
         for (column, name), level in levels.items():
             if cell.test is None:
                 scores = [LevelScore(rows=level.rows, reason=f"{cell.status}: {cell.reason}")] * len(scored)
             else:
                 scores = level.scores(scored, cell.test, alpha)
             for metric, score in zip(scored, scores, strict=True):
-                if cell.test is not None and not metric.computable:
+                if problem := problems.get(metric.name):
+                    score = LevelScore(rows=level.rows, reason=one_line(problem))
+                elif cell.test is not None and not metric.computable:
                     score = stored.get((model, column, name, metric.name), score)
                 rows.append((record.name, model, column, name, metric.name, *score))
     return rows

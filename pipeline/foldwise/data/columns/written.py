@@ -158,6 +158,7 @@ def _label_values(table: RawTable, name: str, labels: Labels) -> pa.Array:
 def _whole_numbers(table: RawTable, texts: pa.Array) -> pa.Array | None:
     """Return `texts` as integers if they were written as such: 7, but not 007, nor a DataFrame's "7"."""
     try:
+        texts[:100].cast(pa.int64())  # Arrow takes long to fail on a long column
         numbers = texts.cast(pa.int64())
     except pa.ArrowInvalid:
         return None
