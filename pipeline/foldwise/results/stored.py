@@ -222,19 +222,20 @@ class StoredResults:
         folds = {dataset: self.fold_names(dataset) for dataset in self.datasets}
         named_folds = any(folds.values())
         for dataset, record in self.datasets.items():
-            scored, subgroups = self._rescore(dataset), self._rescore_subgroups(dataset)
+            scored = self._rescore(dataset)
+            subgroups = self._rescore_subgroups(dataset, scored)
             names = folds[dataset] if named_folds else None
             for name, piece in tables.table_pieces(record, scored, subgroups, names):
                 pieces[name].append(piece)
         return pieces
 
-    def _rescore_subgroups(self, dataset: str) -> list[tuple]:
-        record, locations, design = self.datasets[dataset], self.index.cells[dataset], self.design(dataset)
+    def _rescore_subgroups(self, dataset: str, scored: DatasetScores) -> list[tuple]:
+        record, locations, design = self.datasets[dataset], self.index.cells[dataset], scored.design
         if not record.subgroups:
             return []
         return subgroup_rows(
             record,
-            design,
+            scored,
             self.source_rows(dataset),
             {model: partial(self._cell, dataset, model) for model in locations},
             applicable_metrics(design, self.metrics.values(), self.settings.metrics.get(record.task)),

@@ -25,7 +25,6 @@ from foldwise.results.staging import Stage, staged
 from foldwise.results.stored import StoredResults, load_results
 from foldwise.results.subgroups import subgroup_rows
 from foldwise.scoring.cell import CellResult
-from foldwise.scoring.design import Design
 from foldwise.scoring.summary import DatasetScores, applicable_metrics, score_dataset
 
 
@@ -63,7 +62,7 @@ def write_results(
         for position, dataset in enumerate(datasets):
             record = replace(dataset.record, family=dataset.record.family or dataset.record.name)
             scored = _score(dataset, settings, extra_metrics)
-            subgroups = _score_subgroups(dataset, scored.design, settings, extra_metrics)
+            subgroups = _score_subgroups(dataset, scored, settings, extra_metrics)
             folds = fold_names(dataset.splits, dataset.row_data, dataset.source_rows) if named_folds else None
             for name, piece in tables.table_pieces(record, scored, subgroups, folds):
                 header = b"" if name in stage else tables.csv_header(name)
@@ -109,13 +108,13 @@ def _score(dataset: DatasetFits, settings: Settings, extra_metrics: Sequence[Met
 
 
 def _score_subgroups(
-    dataset: DatasetFits, design: Design, settings: Settings, extra_metrics: Sequence[Metric]
+    dataset: DatasetFits, scored: DatasetScores, settings: Settings, extra_metrics: Sequence[Metric]
 ) -> list[tuple]:
-    ranking = settings.metrics.get(dataset.record.task)
+    design, ranking = scored.design, settings.metrics.get(dataset.record.task)
     metrics = applicable_metrics(design, [*METRICS.values(), *extra_metrics], ranking)
     cells = {model: partial(CellResult.of, design, fits) for model, fits in dataset.fits.items()}
     return subgroup_rows(
-        dataset.record, design, dataset.source_rows, cells, metrics, {}, settings.alpha, settings.seed
+        dataset.record, scored, dataset.source_rows, cells, metrics, {}, settings.alpha, settings.seed
     )
 
 
