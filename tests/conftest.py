@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from registry_support import closed_address
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -18,7 +20,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
-os.environ.pop("FOLDWISE_OPENML_URL", None)
+os.environ["FOLDWISE_OPENML_URL"] = closed_address()  # so that no test can reach OpenML itself
 os.environ.pop("MLFLOW_EXPERIMENT_NAME", None)
 
 # A suite started in the background ignores Ctrl-C, and so would the processes that tests interrupt.

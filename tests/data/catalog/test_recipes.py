@@ -51,7 +51,10 @@ def sizes(dataset):
     return [np.bincount(dataset.y[rows]).tolist() for rows in dataset.given_splits[0]]
 
 
-@pytest.mark.parametrize("name", [name for name, entry in REGISTRY.entries.items() if "supply" not in entry])
+@pytest.mark.parametrize(
+    "name",
+    [name for name, entry in REGISTRY.entries.items() if entry.keys().isdisjoint({"supply", "openml"})],
+)
 def test_every_entry_loads_with_its_shape_and_without_a_warning(name):
     dataset, facts = load(name), declared_facts(REGISTRY, name)
 
