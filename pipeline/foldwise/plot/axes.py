@@ -187,6 +187,8 @@ def draw_legend(drawing: Drawing, entries: Sequence[LegendEntry], left: float) -
     room = drawing.width - left
     notes = max_text_width([entry.note for entry in entries], 120, TICK_SIZE)
     names = max_text_width([entry.name for entry in entries], room - notes - 40, TICK_SIZE)
+    if notes:  # some fonts are wider than we estimate
+        notes += min(names / 10, room - notes - 40 - names)
     column = 28 + names + notes + (30 if notes else 16)
     rows = math.ceil(len(entries) / max(1, int((room + 16) / column)))
     for position, entry in enumerate(entries):
