@@ -59,6 +59,11 @@ def aggregate(models: Sequence[SplitScores], design: Design) -> list[Score]:
     return [_with_pooled(_choose(scores, pool, design), scores, design) for scores in models]
 
 
+def seed_values(scores: SplitScores, score: Score, design: Design) -> list[float]:
+    """Return the value of each seed, made in the same way as `score`, which is their mean."""
+    return [_choose(seed, score.how == POOLED, design).value for seed in scores.seeds]
+
+
 def _needs_pooling(scores: SplitScores, design: Design) -> bool:
     if scores.metric.needs != "prediction" or scores.problem:
         return False

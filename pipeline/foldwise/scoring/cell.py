@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from foldwise.metrics.subsets import Subsets
 from foldwise.predictions import FIT_MEASURES, FitResult, Predictions, common_score_kind
 from foldwise.scoring.bootstrap_estimates import BootstrapEstimates, Replicates
 from foldwise.scoring.design import Design, StackedRows
+from foldwise.scoring.seeds import seed_mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,23 @@ class CellResult:
     measures: Mapping[str, np.ndarray] = field(default_factory=dict)  # FIT_MEASURES, for each outer split
     shared: int = 0  # how many of the outer fits shared work with others
     variance: Predictions | None = None  # on the splits that serve only the standard errors
+    # Under `model_seeds`, the same for each further seed. The fields above are of the study's own.
+    other_seeds: tuple[CellResult, ...] = ()
+
+    @property
+    def test_by_seed(self) -> list[Predictions]:
+        """The test predictions of each seed, if there are any."""
+        return [cell.test for cell in (self, *self.other_seeds) if cell.test is not None]
+
+    @classmethod
+    def of_seeds(cls, design: Design, fits: Mapping[int, Sequence[FitResult]]) -> CellResult:
+        """Join the fits of each seed. One that fails fails the cell: a mean of the rest would flatter it."""
+        cells = {seed: cls.of(design, own) for seed, own in fits.items()}
+        if failed := [seed for seed, cell in cells.items() if cell.status != "ok"]:
+            cell, share = cells[failed[0]], f"{len(failed)} of {len(cells)} seeds failed"
+            return replace(cell, reason=f"{cell.reason} with seed {failed[0]}; {share}")
+        first, *others = cells.values()
+        return replace(first, other_seeds=tuple(others))
 
     @classmethod
     def of(cls, design: Design, fits: Sequence[FitResult]) -> CellResult:
@@ -81,6 +99,26 @@ class SplitScores:
     label: str | None = None  # the class, in a per-class value
     pooled_with_undefined: bool = False  # a split leaves the metric's `pooled_with` undefined
     variance: np.ndarray | None = None  # the score of each of the design's `variance_splits`
+    seeds: tuple[SplitScores, ...] = ()  # those of each seed, if these are the mean of several
+
+    @classmethod
+    def mean_of(cls, seeds: Sequence[SplitScores]) -> SplitScores:
+        """Return the mean of the seeds' scores. What one seed leaves undefined, the mean does too."""
+        if len(seeds) == 1:
+            return seeds[0]
+        estimates = [astuple(one.estimates) for one in seeds if one.estimates]
+        variance = [one.variance for one in seeds if one.variance is not None]
+        return cls(
+            seeds[0].metric,
+            seed_mean([one.splits for one in seeds]),
+            seed_mean([one.repeats for one in seeds]),
+            BootstrapEstimates(*seed_mean(estimates).tolist()) if len(estimates) == len(seeds) else None,
+            next((one.problem for one in seeds if one.problem), ""),
+            seeds[0].label,
+            any(one.pooled_with_undefined for one in seeds),
+            seed_mean(variance) if len(variance) == len(seeds) else None,
+            tuple(seeds),
+        )
 
     @property
     def name(self) -> str:
@@ -88,10 +126,11 @@ class SplitScores:
 
 
 class CellScorer:
-    """Scores one cell. Its metrics share the counts and sorts of the predictions."""
+    """Scores one cell, by the mean of its seeds' scores."""
 
     def __init__(self, design: Design, cell: CellResult) -> None:
-        self._design, self._cell = design, cell
+        self._design = design
+        self._seeds = [_SeedScorer(design, one) for one in (cell, *cell.other_seeds)]
 
     def score_all(self, metrics: Iterable[Metric], stored: Mapping[str, SplitScores]) -> list[SplitScores]:
         """Score `metrics`, each followed by its per-class values if no class is the positive one.
@@ -111,6 +150,21 @@ class CellScorer:
 
     def score(self, metric: Metric, label: str | None = None) -> SplitScores:
         """Score one metric on each split and each repeat, and under the bootstrap estimate it."""
+        return SplitScores.mean_of([seed.score(metric, label) for seed in self._seeds])
+
+    def variance_scores(self, metric: Metric) -> np.ndarray | None:
+        """Score one metric on the splits that serve only the standard errors, if there are any."""
+        by_seed = [found for seed in self._seeds if (found := seed.variance_scores(metric)) is not None]
+        return seed_mean(by_seed) if by_seed else None
+
+
+class _SeedScorer:
+    """Scores the fits of one seed. Its metrics share the counts and sorts of the predictions."""
+
+    def __init__(self, design: Design, cell: CellResult) -> None:
+        self._design, self._cell = design, cell
+
+    def score(self, metric: Metric, label: str | None) -> SplitScores:
         if metric.needs == "fit":
             return self._measure(metric)
         splits, problem = metric.score_with_reason(self._by_split)
@@ -130,7 +184,6 @@ class CellScorer:
         return SplitScores(metric, splits, repeats, estimates, problem, label, other_undefined, variance)
 
     def variance_scores(self, metric: Metric) -> np.ndarray | None:
-        """Score one metric on the splits that serve only the standard errors, if there are any."""
         return None if self._cell.variance is None else metric.score_with_reason(self._by_variance_split)[0]
 
     @cached_property

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from foldwise.metrics.metric import Metric
 from foldwise.predictions import Predictions
 from foldwise.resampling.split_tests import CORRECTED_T, SplitDependence, SplitTest, StatisticalTest
 from foldwise.scoring.aggregate import POOLED
 from foldwise.scoring.design import Design
+from foldwise.scoring.seeds import seed_mean
 from foldwise.stats.proportions import paired_shares
 from foldwise.stats.ranks import differences
 from foldwise.stats.student import Estimate
@@ -42,6 +44,16 @@ class MetricScores:
     # Each model's stored standard error, for an extra metric whose code is not available.
     stored_errors: Callable[[], np.ndarray] | None = None
     by_variance_split: np.ndarray | None = None  # models by the design's `variance_splits`
+    # The predictions of each of a model's seeds, where `values` may be means over several.
+    predictions_by_seed: Callable[[int], Sequence[Predictions]] | None = None
+
+    def seeds_of(self, model: int) -> Sequence[Predictions]:
+        """Return the predictions of each of the model's seeds. Most models have one."""
+        return self.predictions_by_seed(model) if self.predictions_by_seed else [self.predictions_of(model)]
+
+    def over_seeds(self, model: int, compute: Callable[[Predictions], ArrayLike]) -> np.ndarray:
+        """Return the mean of `compute` over the predictions of the model's seeds."""
+        return seed_mean([compute(predictions) for predictions in self.seeds_of(model)])
 
     @property
     def scored(self) -> list[int]:
@@ -62,8 +74,8 @@ class MetricScores:
         return SplitWeights(self.design.split_weights, self.design.weighted_df)
 
     def for_each_model(self, compute: Callable[[Predictions], np.ndarray], filler: float) -> np.ndarray:
-        """Return `compute` of each model's predictions, as rows. One model's are read at a time."""
-        found = {model: compute(self.predictions_of(model)) for model in self.scored}
+        """Return `over_seeds` of each model, as rows. One model's predictions are read at a time."""
+        found = {model: self.over_seeds(model, compute) for model in self.scored}
         blank = np.full(len(next(iter(found.values()))), filler)
         return np.array([found.get(model, blank) for model in range(len(self.values))])
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -66,9 +67,9 @@ class Method:
             low, high = min(low, wilson_low), max(high, wilson_high)
         elif se == 0:
             return Interval(margin=0.0, reason=NO_SPREAD)
-        if scores.metric.chance_excess:  # the value is of one repeat's rows, and the batch has all repeats
-            batch = scores.design.batch(scores.predictions_of(model))
-            low -= scores.metric.chance_excess(batch) * scores.design.repeats**0.5
+        if excess := scores.metric.chance_excess:  # the value is of one repeat's rows, and a batch has all
+            of_all = scores.over_seeds(model, lambda found: excess(scores.design.batch(found)))
+            low -= float(of_all) * scores.design.repeats**0.5
         floor, ceiling = scores.metric.bounds_in(scores.design.context)
         if scores.design.has_unequal_weights and scores.metric.needs != "fit" and floor < value < ceiling:
             skewed_low, skewed_high = skewed_interval(value, margin, floor, ceiling)
@@ -147,7 +148,7 @@ class PairedBootstrap(Method):
 
     def estimate(self, scores: MetricScores, model: int) -> Estimate:
         bootstrap = row_bootstrap(scores.design, scores.seed)
-        se = bootstrap.standard_error(bootstrap.scores(scores.metric, scores.predictions_of(model)))
+        se = bootstrap.standard_error(scores.over_seeds(model, partial(bootstrap.scores, scores.metric)))
         widening = scores.design.variance_inflation**0.5
         return scores.design.weigh(Estimate(np.array(scores.values[model]), se * widening, bootstrap.df))
 
@@ -189,12 +190,10 @@ class Binomial(PairedBootstrap):
         successes = scores.for_each_model(
             lambda found: trials.successes(y_true, found.y_pred[design.counted], positive), False
         )
-        models, rows = successes.shape
-        both = np.zeros((models, models))
-        for chunk in np.array_split(successes, successes.size // CHUNK_SIZE + 1, axis=1):
-            both += (as_numbers := chunk.astype(float)) @ as_numbers.T
+        rows, both = successes.shape[1], _shared_successes(successes)
         a, b = pairs
         only_a, only_b = both[a, a] - both[a, b], both[b, b] - both[a, b]
+        only_b = np.where(differences(both[a, a], both[b, b]) == 0, only_a, only_b)  # but for rounding
         diff, shares = pairs.differences(scores.values), paired_shares(only_a, only_b, rows)
         span = rows * _weight_of_a_row(design) if scores.metric.is_count else 1.0
         p = np.where(np.isnan(diff), np.nan, mcnemar(only_a, only_b))
@@ -214,19 +213,27 @@ class DeLong(Method):
         return design.has_independent_rows and bool(design.class_sample_sizes.min() >= 2)
 
     def estimate(self, scores: MetricScores, model: int) -> Estimate:
-        positive, rows = scores.design.context.positive, scores.design.counted
-        y_score = np.asarray(scores.predictions_of(model).y_score)[rows, positive]
-        _, variance = delong(scores.design.test.data.y[rows] == positive, y_score[None])
-        return Estimate(np.array(scores.values[model]), np.sqrt(variance[0, 0]))
+        variance = self._covariance(scores, [model])[model, model]
+        return Estimate(np.array(scores.values[model]), np.sqrt(variance))
 
     def compare(self, scores: MetricScores, pairs: Pairs) -> PairTests:
-        positive, rows = scores.design.context.positive, scores.design.counted
-        y_scores = scores.for_each_model(lambda found: np.asarray(found.y_score)[rows, positive], 0.0)
-        _, covariance = delong(scores.design.test.data.y[rows] == positive, y_scores)
+        covariance = self._covariance(scores, scores.scored)
         a, b = pairs
         variance = differences(covariance[a, a] + covariance[b, b], 2 * covariance[a, b])
         estimate = Estimate(pairs.differences(scores.values), np.sqrt(np.maximum(variance, 0.0)))
         return PairTests.of(self.test, estimate)
+
+    def _covariance(self, scores: MetricScores, models: list[int]) -> np.ndarray:
+        """Return the covariances of the models' areas, each a mean over its seeds; 0 for other models."""
+        positive, rows = scores.design.context.positive, scores.design.counted
+        owners, y_scores = [], []
+        for model in models:
+            for predictions in scores.seeds_of(model):
+                owners.append(model)
+                y_scores.append(np.asarray(predictions.y_score)[rows, positive])
+        _, of_seeds = delong(scores.design.test.data.y[rows] == positive, np.array(y_scores))
+        shares = np.equal.outer(np.arange(len(scores.values)), owners) / np.bincount(owners)[owners]
+        return shares @ of_seeds @ shares.T
 
 
 class UnpairedBootstrap(Method):
@@ -332,13 +339,28 @@ def skewed_interval(value: float, margin: float, floor: float, ceiling: float) -
     return low, high
 
 
+def _shared_successes(successes: np.ndarray) -> np.ndarray:
+    """Count, for each two models, the rows that both get right.
+
+    With several seeds a row's success is the share of them that get it right, and two models have the
+    smaller share in common. So a row still counts once at most, and McNemar's test is conservative.
+    """
+    both = np.zeros((len(successes), len(successes)))
+    for chunk in np.array_split(successes, successes.size // CHUNK_SIZE + 1, axis=1):
+        levels = np.ones(1) if chunk.dtype == bool else np.unique(chunk[chunk > 0])
+        for level, step in zip(levels, np.diff(levels, prepend=0), strict=True):
+            reached = (chunk >= level).astype(float)
+            both += step * (reached @ reached.T)
+    return both
+
+
 def _rows_behind(scores: MetricScores, model: int) -> float:
     """Return how many distinct test rows a proportion is a share of; for a macro average, the equivalent."""
     design, metric = scores.design, scores.metric
     if metric.support is None:
         return design.sample_size
     classes = design.context.reported if metric.of_classes else design.context.averaged
-    rows = design.support_sizes(metric.support, scores.predictions_of(model))[classes]
+    rows = scores.over_seeds(model, partial(design.support_sizes, metric.support))[classes]
     return min(len(design.tested_rows), len(rows) ** 2 / (1 / np.maximum(rows, 1)).sum())
 
 

@@ -70,7 +70,7 @@ def score_dataset(
             continue
         row = found.summary[model] = {}
         for scores in split_scores[model]:
-            score, margin = _with_interval(values[model, scores.name], scores, cell.test, design, alpha, seed)
+            score, margin = _with_interval(values[model, scores.name], scores, cell, design, alpha, seed)
             row[scores.name], found.margins[model, scores.name] = score, margin
     return found
 
@@ -92,7 +92,7 @@ def _aggregate_each_metric(
 def _with_interval(
     score: Score,
     scores: SplitScores,
-    predictions: Predictions | None,
+    cell: CellResult,
     design: Design,
     alpha: float,
     seed: int,
@@ -100,8 +100,8 @@ def _with_interval(
     """Return `score` with its interval, or with the reason why it has none; and the margin of error."""
 
     def predictions_of(model: int) -> Predictions:
-        assert predictions is not None
-        return predictions
+        assert cell.test is not None
+        return cell.test
 
     reasons, margin = [score.reason], math.nan
     if not math.isnan(score.value) and scores.label is not None:
@@ -109,6 +109,7 @@ def _with_interval(
     elif not math.isnan(score.value):
         values, by_split = np.array([score.value]), scores.splits[None]
         alone = MetricScores(design, scores.metric, score.how, values, by_split, predictions_of, seed)
+        alone = replace(alone, predictions_by_seed=lambda model: cell.test_by_seed)
         if scores.variance is not None:
             alone = replace(alone, by_variance_split=scores.variance[None])
         low, high, margin, reason = interval(alone, 0, alpha)
