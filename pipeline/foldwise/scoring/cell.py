@@ -32,6 +32,7 @@ class CellResult:
     variance: Predictions | None = None  # on the splits that serve only the standard errors
     # Under `model_seeds`, the same for each further seed. The fields above are of the study's own.
     other_seeds: tuple[CellResult, ...] = ()
+    seeds: tuple[int, ...] = ()  # all of them, if there are several
 
     @property
     def test_by_seed(self) -> list[Predictions]:
@@ -46,7 +47,7 @@ class CellResult:
             cell, share = cells[failed[0]], f"{len(failed)} of {len(cells)} seeds failed"
             return replace(cell, reason=f"{cell.reason} with seed {failed[0]}; {share}")
         first, *others = cells.values()
-        return replace(first, other_seeds=tuple(others))
+        return replace(first, other_seeds=tuple(others), seeds=tuple(cells))
 
     @classmethod
     def of(cls, design: Design, fits: Sequence[FitResult]) -> CellResult:

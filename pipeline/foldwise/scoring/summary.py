@@ -10,7 +10,7 @@ import numpy as np
 
 from foldwise.metrics.metric import Metric
 from foldwise.predictions import Predictions
-from foldwise.scoring.aggregate import Score, aggregate
+from foldwise.scoring.aggregate import Score, aggregate, seed_values
 from foldwise.scoring.cell import CellResult, CellScorer, SplitScores, one_line
 from foldwise.scoring.design import Design
 from foldwise.scoring.inference import MetricScores
@@ -25,6 +25,7 @@ class DatasetScores:
     split_scores: dict[str, list[SplitScores]]  # by model; failed ones have none
     summary: dict[str, dict[str, Score]] = field(default_factory=dict)  # by model and metric
     margins: dict[tuple[str, str], float] = field(default_factory=dict)  # see `Interval`
+    by_seed: dict[tuple[str, str], dict[int, float]] = field(default_factory=dict)  # under `model_seeds`
 
 
 def applicable_metrics(design: Design, metrics: Iterable[Metric], ranking: str | None) -> list[Metric]:
@@ -72,6 +73,9 @@ def score_dataset(
         for scores in split_scores[model]:
             score, margin = _with_interval(values[model, scores.name], scores, cell, design, alpha, seed)
             row[scores.name], found.margins[model, scores.name] = score, margin
+            if scores.seeds and scores.label is None:
+                each = seed_values(scores, score, design)
+                found.by_seed[model, scores.name] = dict(zip(cell.seeds, each, strict=True))
     return found
 
 
