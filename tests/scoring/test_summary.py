@@ -176,8 +176,12 @@ def test_one_failed_split_fails_the_cell(pair, status):
     assert rows_of(fitted, "svm").equals(rows_of(pair, "svm"))
 
 
-def test_shared_fits_leave_no_mean_time(pair):
-    rows = rows_of(altered(pair, [0], alone=False, fit_seconds=np.nan, predict_seconds=np.nan))
+def test_a_time_is_the_mean_over_the_fits_that_have_one(pair):
+    shared = {"alone": False, "fit_seconds": np.nan, "predict_seconds": np.nan}
+    one = rows_of(altered(pair, range(1, 10), **shared)).loc["fit_seconds"]
+    assert (one["value"], one["splits"]) == (pair.fits["bayes"][0].fit_seconds, 1)
+    assert np.isnan(one["low"]) and one["reason"].startswith("9 of 10 fits shared work")
+    rows = rows_of(altered(pair, range(10), **shared))
     assert np.isnan(rows.loc["fit_seconds", "value"]) and "share=false" in rows.loc["fit_seconds", "reason"]
     assert rows.loc["model_bytes", "value"] == pair.fits["bayes"][0].model_bytes
 

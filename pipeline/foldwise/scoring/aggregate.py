@@ -10,7 +10,7 @@ import numpy as np
 
 from foldwise.resampling.schemes.bootstrap import ESTIMATES, OUT_OF_BAG, uses_training_error
 from foldwise.scoring.bootstrap_estimates import mean_score
-from foldwise.scoring.cell import SplitScores
+from foldwise.scoring.cell import NO_TIME, SplitScores
 from foldwise.scoring.design import Design
 
 MEAN, POOLED = "mean", "pooled"
@@ -103,11 +103,14 @@ def _with_pooled(score: Score, scores: SplitScores, design: Design) -> Score:
 def _mean(scores: SplitScores, design: Design) -> Score:
     values = scores.splits if scores.metric.needs == "fit" else scores.splits[design.counted_splits]
     splits, notes = len(scores.splits), []
-    if undefined := int(np.isnan(values).sum()):
+    undefined = int(np.isnan(values).sum())
+    if undefined and scores.metric.is_time:
+        notes.append(f"{undefined:,} of {splits:,} fits {NO_TIME}")
+    elif undefined:
         notes.append(f"undefined on {undefined:,} of {splits:,} splits: {_when_undefined(scores, design)}")
     if len(values) < splits:
         notes.append(f"undefined on {splits - len(values):,} of {splits:,} splits: {_NO_WEIGHT}")
-    value = mean_score(scores.metric, values)
+    value = mean_score(scores.metric, values[~np.isnan(values)] if scores.metric.is_time else values)
     return Score(value, _sd(values), how=MEAN, splits=len(values) - undefined, reason="; ".join(notes))
 
 

@@ -17,6 +17,8 @@ from foldwise.scoring.bootstrap_estimates import BootstrapEstimates, Replicates
 from foldwise.scoring.design import Design, StackedRows
 from foldwise.scoring.seeds import seed_mean
 
+NO_TIME = "shared work with others and have no time of their own; use share=false to time each fit alone"
+
 
 @dataclass(frozen=True, eq=False)
 class CellResult:
@@ -196,11 +198,9 @@ class _SeedScorer:
         values, shared = self._cell.measures[metric.name], self._cell.shared
         missing = int(np.isnan(values).sum())
         problem = ""
-        if missing and shared and metric.is_time:
-            problem = (
-                f"{shared:,} of {len(values):,} fits shared work with others and have no time of their own; "
-                "use share=false to time each fit alone"
-            )
+        if metric.is_time and missing <= shared:
+            if missing == len(values):  # or else the value is the mean over the fits that have a time
+                problem = f"{missing:,} of {missing:,} fits {NO_TIME}"
         elif missing:
             problem = f"not known for {missing:,} of this model's {len(values):,} fits"
         return SplitScores(metric, values, np.array([np.nan]), problem=problem)
