@@ -20,6 +20,7 @@ def use(*datasets, **settings):
 def test_the_leader_is_named_with_its_interval_though_a_faster_model_is_not_separated():
     model, text = use(panel())
     assert model == "slow" and text.startswith("Use slow: it has the best accuracy, 0.9025 (95% interval 0.8")
+    assert "Its lead over close and erratic could be chance." in text
 
 
 def test_a_faster_model_is_chosen_exactly_when_its_bound_is_within_rope():
@@ -75,7 +76,9 @@ def test_a_tie_and_a_failure_of_the_leader_are_said():
 def test_the_forecasts_of_rows_and_repeats():
     entry, text = analysed("precision", data("x", {"a": cell(SLOW), "b": cell(ERRATIC)}), rope=0.05)
     se = np.std(np.subtract(SLOW, ERRATIC) / 100, ddof=1) * (1 / 4 + 1 / 3) ** 0.5
-    assert entry["rows"][0]["rows"] == pytest.approx(400 * (2.8 * se / 0.05) ** 2, rel=0.002)
+    assert entry["rows"][0]["rows"] == pytest.approx(
+        400 * (stats.t.ppf([0.975, 0.8], 3).sum() * se / 0.05) ** 2, abs=1
+    )
     assert entry["repeats"]["narrowing"] == pytest.approx(1 - (1 / 3 / (1 / 4 + 1 / 3)) ** 0.5)
     assert entry["repeats"]["hopeless"] and "no number of repeats" in text
     entry, text = analysed("precision", data("x", {"a": cell(10), "b": cell([11, 14, 12, 15])}))

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from analysis_support import cell, data, stored
 from comparison_support import compare_scores
+from foldwise.comparison.compare import compare_results
 
 GRADED = np.random.default_rng(1).normal([0, -0.5, -1, -3], 1, (9, 4)).round(1)
 
@@ -67,3 +69,14 @@ def test_with_a_unit_the_shortfall_is_a_share_of_the_best_score():
     found = compare_scores([[1.0, 1.5], [1000.0, 1010.0]], False, {"scale_dependent": True})
     assert found["relative_shortfall"] and found["worst_shortfall"] == {"m0": 0, "m1": 0.5}
     assert found["worst_shortfall_on"] == {"m0": None, "m1": "d0"}
+
+
+def test_entries_on_the_same_rows_count_once_and_are_not_called_noisy_copies():
+    sets = [
+        data(name, {"a": cell(5), "b": cell(9)}, family=name[0]) for name in ("x", "x_without_age", "y", "z")
+    ]
+    (found,) = compare_results(stored(*sets))
+    assert found["verdict"].startswith("Over 3 data sets, a has") and "paper_style" not in found
+    assert found["notes"] == [
+        "x and x_without_age are on the same rows, so they are averaged and count once."
+    ]

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from foldwise.analyses.precision import rows_factor
+from foldwise.analyses.precision import detectable_difference, rows_factor
 from foldwise.comparison.across_datasets import contenders
 from foldwise.comparison.ranking import ComparisonSpec
 from foldwise.scoring.inference import PairTests
@@ -31,7 +31,9 @@ def more_rows(run: Run, name: str, resampling: str) -> str:
 
     sizes, found = [], []
     for _ in range(run.studies):
-        factor = rows_factor(study(ROWS).estimate.se[0], ACCURACIES[0] - ACCURACIES[1], ALPHA)
+        first = study(ROWS).estimate
+        detectable = detectable_difference(first.se.item(), np.asarray(first.df).item(), ALPHA)
+        factor = rows_factor(detectable, ACCURACIES[0] - ACCURACIES[1])
         sizes.append(ROUNDED_TO * max(1, round(factor * ROWS / ROUNDED_TO)))
         tests = study(sizes[-1])
         found.append(tests.p[0] <= ALPHA and tests.diff[0] > 0)

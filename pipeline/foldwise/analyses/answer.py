@@ -105,6 +105,8 @@ def describe_choice(
         sentences.append(f"{opening}: {words.grounds(use, choice.reason)}.")
     sentences += [*choice.remarks, *words.other_leader(use)]
     if use is not None and not baseline:
+        if not choice.reason:
+            sentences += words.doubt(use)
         sentences += words.worst_case(use)
         if interval_of and comparison["estimates"][use]["low"] is not None:
             sentences.append(f"The interval is for {interval_of}.")
@@ -173,6 +175,12 @@ class _Words:
         mean = "mean rank" if kind == "mean_rank" else "mean"
         return f"it {stands} by {self.metric} over {over}, with a {mean} of {self.number(model)}"
 
+    def doubt(self, model: str) -> list[str]:
+        """Name the models that the leader is ahead of, and that may be the best all the same."""
+        places = _places(self.comparison)
+        rivals = [other for other in self.comparison["may_be_best"] if places[other] > places[model]]
+        return [f"Its lead over {join_names(rivals, MAX_NAMES)} could be chance."] if rivals else []
+
     def worst_case(self, model: str) -> list[str]:
         comparison = self.comparison
         if "mean_ranks" not in comparison:
@@ -181,7 +189,7 @@ class _Words:
         if failed := [cell["dataset"] for cell in comparison["failed"] if cell["model"] == model]:
             return [f"It has no score on {join_names(failed, MAX_NAMES)}."]
         if where is None:
-            return ["No model is ahead of it on any of them."]
+            return ["No model is ahead of it on any data set."]
         if shortfall is None:
             return []
         behind = format_shortfall(comparison, shortfall, self.percent)

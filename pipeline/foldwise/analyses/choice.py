@@ -19,6 +19,8 @@ from foldwise.comparison.margin import study_shortfall_bounds
 from foldwise.comparison.schema import Comparison
 from foldwise.formatting import format_seconds, join_names
 
+_NO_TIME = "has no time of its own (share=false times fits that would share work)"
+
 
 def choose(
     study: AnalysisInput,
@@ -48,7 +50,7 @@ def _within_budget(
     has_baseline: bool,
 ) -> Choice:
     budget = format_seconds(study.results.settings.time_budget or 0)
-    why = "has no time of its own" if seconds[leader] is None else "takes longer"
+    why = _NO_TIME if seconds[leader] is None else "takes longer"
     remark = f"The best of all, {leader}, {why}."
     if models:
         return Choice(
@@ -73,7 +75,7 @@ def _or_faster(
         return replace(choice, remarks=[*choice.remarks, remark])
 
     if leader not in seconds:
-        return stay("It has no time of its own, so no faster model could be sought.")
+        return stay(f"No faster model could be sought, since it {_NO_TIME}.")
     faster = [model for model in seconds if model != leader and is_faster(study, task, model, leader)]
     if not faster:
         untimed = [model for model in models if model not in seconds]

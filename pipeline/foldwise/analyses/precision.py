@@ -91,7 +91,7 @@ def _over_datasets(comparison: Comparison) -> PrecisionEntry | None:
     else:
         outlook = (
             f"if the gaps in rank hold, about {format_significant(needed[first])} data sets like these "
-            f"(now {len(ranks):,}) would probably rule out {'them all' if _alike(needed) else first}"
+            f"(now {len(ranks):,}) would probably rule out {'every rival' if _alike(needed) else first}"
         )
         if needed[last] > MAX_DATASETS:
             outlook += f", but no realistic number would rule out {last}"
@@ -128,12 +128,15 @@ def _on_one_dataset(comparison: Comparison, design: Design | None, percent: bool
     rival = next((other for other in comparison["models"] if other in by_rival), None)
     if model is None or rival is None:
         return None
-    se = by_rival[rival]["se"] or 0.0
+    se, df = by_rival[rival]["se"] or 0.0, by_rival[rival]["df"] or math.inf
+    detectable = detectable_difference(se, df, alpha)
     # Holm's adjustment leaves that much of alpha to the next pair that could become significant.
     repeats = _more_repeats(design, by_rival[rival], alpha / len(undecided)) if design else None
-    differences = [rope] if rope else _round_values_below(detectable_difference(se, alpha))
-    rows = [_more_rows(design, rows_factor(se, difference, alpha), difference) for difference in differences]
-    clauses = [_describe_rows(rows, design, f"{model} and {rival}", percent)]
+    differences = [rope] if rope else _round_values_below(detectable)
+    rows = [_more_rows(design, rows_factor(detectable, difference), difference) for difference in differences]
+    clauses = [
+        _describe_rows(rows, design, f"in {comparison['metric']} between {model} and {rival}", percent)
+    ]
     if repeats:
         clauses.append(_describe_repeats(repeats))
     return {
@@ -148,14 +151,17 @@ def _on_one_dataset(comparison: Comparison, design: Design | None, percent: bool
     }
 
 
-def detectable_difference(se: float, alpha: float) -> float:
-    """Return the true difference that a two-sided test shows with the chance POWER: 2.8 `se` at 0.05."""
-    return float(se * (special.ndtri(1 - alpha / 2) + special.ndtri(POWER)))
+def detectable_difference(se: float, df: float, alpha: float) -> float:
+    """Return the true difference that a two-sided test shows with the chance POWER.
+
+    At 0.05 it is 2.8 `se`, and more with few splits, whose test stays as weak however many rows there are.
+    """
+    return float(se * (special.stdtrit(df, 1 - alpha / 2) + special.stdtrit(df, POWER)))
 
 
-def rows_factor(se: float, difference: float, alpha: float) -> float:
+def rows_factor(detectable: float, difference: float) -> float:
     """Return how many times today's rows would make `difference` detectable."""
-    return (detectable_difference(se, alpha) / difference) ** 2
+    return (detectable / difference) ** 2
 
 
 def _round_values_below(limit: float) -> list[float]:
@@ -207,10 +213,10 @@ def _more_repeats(design: Design, pair: DatasetPair, level: float) -> MoreRepeat
 
 def _describe_repeats(repeats: MoreRepeats) -> str:
     if repeats["enough"]:
-        return f"if today's gap holds, {repeats['enough']} repeats (now {repeats['now']:,}) would also do"
+        return f"if today's gap holds, {repeats['enough']} repeats (now {repeats['now']:,}) would make it significant"
     narrowing = f"{repeats['narrowing']:.0%}" if repeats["narrowing"] >= 0.01 else "1%"
     number = "no number" if repeats["hopeless"] else "no practical number"
-    return f"{number} of repeats would, as they can narrow the uncertainty by {narrowing} at most"
+    return f"{number} of repeats can settle it, as they narrow the uncertainty by {narrowing} at most"
 
 
 def _describe_rows(forecasts: list[MoreRows], design: Design | None, pair: str, percent: bool) -> str:
@@ -221,12 +227,12 @@ def _describe_rows(forecasts: list[MoreRows], design: Design | None, pair: str, 
     def size(more: MoreRows) -> str:
         return format_significant(more["groups"] or more["rows"] or more["factor"])
 
-    gap = f"a true difference of {format_difference(first['difference'], percent)} between {pair}"
+    gap = f"a true difference of {format_difference(first['difference'], percent)} {pair}"
     if first["factor"] <= 1:
-        return f"no more rows are needed, since {gap} would probably have shown"
+        return f"these rows already give an {POWER:.0%} chance or more of showing {gap}"
     text = f"about {size(first)} {unit} would give an {POWER:.0%} chance of showing {gap}"
     if smaller:
-        text += f", and {size(smaller[0])} one of {format_difference(smaller[0]['difference'], percent)}"
+        text += f" (for {format_difference(smaller[0]['difference'], percent)}, about {size(smaller[0])})"
     return text
 
 

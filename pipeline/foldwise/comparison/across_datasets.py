@@ -188,7 +188,7 @@ def _verdict(ranking: Ranking, may_be_best: list[str], scores: np.ndarray, unit:
     if blocks >= (least := best_subset.least_blocks(spec.alpha)):
         body += f"; {verdict.contenders(ranking, may_be_best)}"
     else:
-        body += f", but there are too few data sets to rule any model out (that takes {least})"
+        body += f", but there are too few data sets to rule any model out or to test a pair"
     if failed := [name for name, own in zip(spec.models, scores.T, strict=True) if np.isnan(own).any()]:
         incomplete = blocks - len(_complete(scores))
         body += f"; {verdict.have(failed)} a failed or undefined score on {incomplete} of them"
@@ -196,6 +196,8 @@ def _verdict(ranking: Ranking, may_be_best: list[str], scores: np.ndarray, unit:
         # A model can be ruled out as the best though no single pair shows it, so those pairs go unsaid.
         found = verdict.findings(ranking, WILCOXON, len(spec.reported), only_significant=not spec.control)
         pairwise = f"Pair by pair, {found}"
+    elif blocks < least:
+        return f"Over {blocks:,} {unit}, {body}."
     else:
         pairwise = (
             "There are too few data sets to find any difference pair by pair "

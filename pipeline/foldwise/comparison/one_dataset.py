@@ -68,6 +68,7 @@ def _pairs(tests: PairTests, ranking: Ranking, fragile: np.ndarray | None) -> li
     ends = np.clip(tests.estimate.interval(spec.alpha), -tests.max_diff, tests.max_diff)
     low, high, se = np.where(made, [*ends, tests.estimate.se], np.nan)
     numbers = {"diff": tests.diff, "low": low, "high": high, "se": se, "p": tests.p, "p_holm": ranking.p_holm}
+    numbers["df"] = np.where(made, tests.estimate.df, np.nan)
     flags = np.full(len(made), None)
     if fragile is not None:
         flags[made] = (fragile | fragile.T)[spec.pairs][made]

@@ -35,6 +35,7 @@ class DatasetPair(TypedDict):
     p: float | None
     p_holm: float | None
     se: float | None  # the standard error behind the interval
+    df: float | None  # its degrees of freedom; None for a normal distribution
     winner: str | None  # the model that is significantly better by `p_holm`, if one is
     # Whether it has a winner that the check for unstable learners does not confirm. None in a design that
     # the check is not calibrated for.

@@ -191,11 +191,11 @@ def _caption(view: View, comparison: Comparison, metric: str, cells: Sequence[Ce
     facts, datasets = view.metrics[metric], list(comparison["datasets"])
     where = f" on {datasets[0]}" if len(datasets) == 1 else ""
     meaning = f": {facts.description.replace('`', '')}" if facts.description else ""
-    direction = "higher" if facts.higher_is_better else "lower"
-    sentences = [f"The {view.label(metric)}{where}{meaning}; {direction} is better."]
+    sentences = [f"The {view.label(metric)}{where}{meaning}; {facts.direction} is better."]
     if any(cell.spread for cell in cells):
         sentences.append("Mean ± standard deviation over splits.")
     sentences += _estimate_notes(view, datasets, metric)
+    sentences += view.weights_note(datasets, metric)
     if any(cell.bold for cell in cells):
         sentences.append("The best is in bold.")
     if reasons := list(
