@@ -213,7 +213,10 @@ def _more_repeats(design: Design, pair: DatasetPair, level: float) -> MoreRepeat
 
 def _describe_repeats(repeats: MoreRepeats) -> str:
     if repeats["enough"]:
-        return f"if today's gap holds, {repeats['enough']} repeats (now {repeats['now']:,}) would make it significant"
+        return (
+            f"if today's gap holds, {repeats['enough']} repeats (now {repeats['now']:,}) "
+            "would make it significant"
+        )
     narrowing = f"{repeats['narrowing']:.0%}" if repeats["narrowing"] >= 0.01 else "1%"
     number = "no number" if repeats["hopeless"] else "no practical number"
     return f"{number} of repeats can settle it, as they narrow the uncertainty by {narrowing} at most"

@@ -188,7 +188,7 @@ def _verdict(ranking: Ranking, may_be_best: list[str], scores: np.ndarray, unit:
     if blocks >= (least := best_subset.least_blocks(spec.alpha)):
         body += f"; {verdict.contenders(ranking, may_be_best)}"
     else:
-        body += f", but there are too few data sets to rule any model out or to test a pair"
+        body += ", but there are too few data sets to rule any model out or to test a pair"
     if failed := [name for name, own in zip(spec.models, scores.T, strict=True) if np.isnan(own).any()]:
         incomplete = blocks - len(_complete(scores))
         body += f"; {verdict.have(failed)} a failed or undefined score on {incomplete} of them"
