@@ -93,6 +93,23 @@ def test_what_cannot_be_predicted_is_refused(study, rows, settings, expected, ca
     assert expected in capsys.readouterr().err and not Path("predictions.csv").exists()
 
 
+def test_columns_without_a_header_keep_their_meaning_when_the_target_is_absent(capsys):
+    known = KNOWN[["outcome", "age", "chol"]].assign(spare=KNOWN.chol % 7)
+    known.to_csv("known.csv", index=False, header=False)
+    folder = evaluate([{"path": "known.csv", "target": "1", "drop": ["4"]}], ["logistic"]).folder
+    assert predict(folder, known, header=False) == 0
+    expected = Path("predictions.csv").read_text()
+
+    assert predict(folder, known.drop(columns="outcome"), header=False) == 0
+    assert Path("predictions.csv").read_text() == expected
+    assert "taken to be the target, '1'" in " ".join(capsys.readouterr().err.split())
+
+    assert predict(folder, known[["age", "chol"]], "columns=[2,3]", header=False) == 0
+    assert Path("predictions.csv").read_text() == expected
+    assert predict(folder, known.reset_index(), header=False) == 2
+    assert "5 columns, where the training file has 4" in " ".join(capsys.readouterr().err.split())
+
+
 def test_the_coefficients_have_names_and_a_class(study):
     plain, model = plain_pipeline(KNOWN), foldwise.load(study).fit()
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from foldwise.data.dataset import Column
+from foldwise.data.dataset import Column, Notice
 from foldwise.data.entry import Entry, parse_options
 from foldwise.data.readers.files import load_table, without_compression
 from foldwise.data.table import RawTable, format_names
@@ -38,13 +38,34 @@ def read_new_rows(
         as_text = [*names, training.id] if training.id else names
         return load_table(path, parse_options(keys, path.name), limits, names[0], as_text)
 
+    def read_without_target(known: Sequence[str]) -> RawTable:
+        table = read(keys | {"columns": [name for name in known if name != training.target]})
+        if training.target == known[-1]:  # then no column has moved
+            return table
+        message = (
+            f"{path.name} has no header, and one column fewer than the training file. That one is taken to "
+            f"be the target, {training.target!r}. If it is another, the predictions are wrong."
+        )
+        return table.with_notices(Notice("warning", "header", message))
+
     try:
         table = read(keys)
     except InputError:
         if training.target not in keys.get("columns", ()):
             raise
-        # The file has no header, and may lack the target's column.
-        table = read(keys | {"columns": [name for name in keys["columns"] if name != training.target]})
+        table = read_without_target(keys["columns"])
+    if table.is_numbered and not (keys.get("header") or "columns" in keys) and training.path:
+        # Positions name the same columns only in a file of the same width.
+        trained = load_table(Path(training.path[0]), training.options, limits, training.target)
+        known, width = trained.names, len(table.names)
+        if trained.is_numbered and width == len(known) - 1 and training.target in known:
+            table = read_without_target(known)
+        elif trained.is_numbered and width != len(known):
+            raise InputError(
+                f"{path.name} has no header and {count(width, 'column')}, where the training file has "
+                f"{len(known):,}. Give it the same columns, with or without the target, or list the "
+                "positions that its columns have in the training file, as in columns=[2,3,5]."
+            )
     if lacking := [name for name in names if table.lookup(name) is None]:
         raise InputError(
             f"{path.name} lacks {count(len(lacking), 'column')} that the model needs: "

@@ -63,6 +63,11 @@ class RawTable:
         """The names of all columns, the sparse ones first."""
         return [*self.matrix_names, *self.columns]
 
+    @property
+    def is_numbered(self) -> bool:
+        """Whether the columns are named by their positions, as in a file without a header."""
+        return all(name == str(number) for number, name in enumerate(self.names, 1))
+
     def locate(self, row: int) -> str:
         """Return where a row stands in its file, such as 'visits.csv, line 14'."""
         source, unit = (self.source, self.unit) if self.part_of is None else self.parts[self.part_of[row]]
@@ -137,7 +142,7 @@ class RawTable:
     def describe_columns(self) -> str:
         """Return a sentence that lists the columns, for a message."""
         names = self.names
-        if names == [str(number + 1) for number in range(len(names))]:
+        if self.is_numbered:
             return f"It has no header, so its columns are 1 to {len(names)}. If it has one, set header=true."
         return f"The columns are: {format_names(names, _MAX_COLUMNS_LISTED)}."
 
