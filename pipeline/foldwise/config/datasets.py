@@ -29,8 +29,8 @@ class DatasetSpec(Spec):
 
     @classmethod
     def from_entry(cls, entry: Mapping[Any, Any]) -> DatasetSpec:
-        """Check the study's keys of `entry`. One that is empty counts as not given."""
-        own = {key: entry[key] for key in _STUDY_KEYS if entry.get(key)}
+        """Check the study's keys of `entry`. Blank ones count as not given; no splits or folds do not."""
+        own = {key: entry[key] for key in _STUDY_KEYS if not _is_blank(key, entry.get(key))}
         return validate(cls, {"entry": dict(entry), **own}, f"datasets.{entry.get('name', 'ENTRY')}")
 
     def overridden(self, keys: Mapping[Any, Any]) -> DatasetSpec:
@@ -59,6 +59,10 @@ class DatasetSpec(Spec):
 
 
 _STUDY_KEYS = tuple(key for key in DatasetSpec.model_fields if key != "entry")
+
+
+def _is_blank(key: str, value: Any) -> bool:
+    return (key != "resampling" or isinstance(value, Mapping | str | bool | None)) and not value
 
 
 def parse_datasets(given: Any) -> tuple[DatasetSpec, ...]:

@@ -46,8 +46,7 @@ class SaveModel:
 
     def examine(self, model: Model, fitted: FittedModel, data: SplitData) -> np.ndarray:
         dataset, context, decision = data.dataset, data.context.metric_context, model.decision
-        chosen = (c for c in model.candidates if all(fitted.chosen.get(k) == c.setting[k] for k in c.setting))
-        preparation = next(chosen, model).preparation
+        preparation = fitted.preparation
         saved = SavedModel(
             estimator=fitted.estimator,
             preparer=fitted.preparer and fitted.preparer.narrowed(),

@@ -61,7 +61,7 @@ def own_columns(dataset: Dataset, preparation: Preparation) -> tuple[Any, ...]:
 def _is_read(column: Column, preparation: Preparation) -> bool:
     """Return whether a column of the user's own DataFrame may need foldwise's reading of it."""
     if column.date:
-        return False
+        return bool(column.missing) and column.date[1] == "days"
     if column.missing or preparation.frame == "inputs":
         return True
     return column.kind == "categorical" and preparation.frame == "categories"
@@ -73,16 +73,17 @@ def _from_own(own: pd.DataFrame, X: Any, columns: Sequence[Column], preparation:
         return own
     labels, frame = {str(name): name for name in own}, own.copy(deep=False)
     for column, values in zip(columns, X.T, strict=True):
-        if not _is_read(column, preparation) or column.name not in labels:
+        if not _is_read(column, preparation) or source_of(column) not in labels:
             continue
-        given = own[labels[column.name]]
-        if column.kind == "numeric":
+        label = labels[source_of(column)]
+        given = own[label]
+        if column.kind == "numeric" and not column.date:
             if column.missing or given.dtype.kind not in "biuf":
-                frame[labels[column.name]] = values
-        elif preparation.frame == "text":
-            frame[labels[column.name]] = given.mask(np.isnan(values))
+                frame[label] = values
+        elif column.date or preparation.frame == "text":
+            frame[label] = given.mask(np.isnan(values))
         else:
-            frame[labels[column.name]] = _categories(values, column, given)
+            frame[label] = _categories(values, column, given)
     return frame
 
 

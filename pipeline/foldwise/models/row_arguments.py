@@ -29,10 +29,12 @@ def fit_with(estimator: Any, X: Any, y: np.ndarray, offered: Mapping[str, np.nda
         estimator.fit(X, y)
     elif _is_pipeline(estimator):
         _fit_pipeline(estimator, X, y, given)
-    elif WEIGHTS in given and _is_sklearn(estimator):
-        routed = not _takes_directly(estimator)
+    elif _is_sklearn(estimator):
+        routed = (GROUPS in given and _routes_groups(estimator)) or (
+            WEIGHTS in given and not _takes_directly(estimator)
+        )
         with sklearn.config_context(enable_metadata_routing=routed):
-            if routed:
+            if routed and WEIGHTS in given:
                 _request_weights(estimator)
             estimator.fit(X, y, **given)
     else:
@@ -54,14 +56,28 @@ def obstacle(estimator: Any, argument: str, nested: bool = False) -> str:
             return reason
         if _is_router(estimator):
             return ""
-    if argument == GROUPS and _names(estimator, argument):
+    if argument == GROUPS and asks_for_groups(estimator):
         return ""
     return f"{type(estimator).__name__} takes no {argument}"
 
 
 def asks_for_groups(estimator: Any) -> bool:
-    """Return whether the estimator, or the last step of a pipeline, has `groups` as an argument of `fit`."""
-    return asks_for_groups(estimator.steps[-1][1]) if _is_pipeline(estimator) else _names(estimator, GROUPS)
+    """Return whether the estimator, or the last step of a pipeline, takes `groups` or splits by them."""
+    if _is_pipeline(estimator):
+        return asks_for_groups(estimator.steps[-1][1])
+    return _names(estimator, GROUPS) or _routes_groups(estimator)
+
+
+def splits_by_group(cv: Any) -> bool:
+    """Return whether `cv` is a splitter that needs the groups, as `GroupKFold` does."""
+    return hasattr(cv, "get_n_splits") and _consumes(cv, "split", GROUPS)
+
+
+def _routes_groups(estimator: Any) -> bool:
+    """Return whether metadata routing hands `groups` to a splitter in one of scikit-learn's estimators."""
+    if not _is_sklearn(estimator) or not any(map(splits_by_group, estimator.get_params().values())):
+        return False
+    return _consumes(estimator, "fit", GROUPS)
 
 
 def _takes_directly(estimator: Any) -> bool:
@@ -132,8 +148,12 @@ def _members(estimator: Any) -> Iterator[Any]:
 
 
 def _has_requested_weights(step: Any) -> bool:
+    return _consumes(step, "fit", WEIGHTS)
+
+
+def _consumes(part: Any, method: str, argument: str) -> bool:
     try:
-        return bool(get_routing_for_object(step).consumes("fit", [WEIGHTS]))
+        return bool(get_routing_for_object(part).consumes(method, [argument]))
     except NotImplementedError:
         return False
 

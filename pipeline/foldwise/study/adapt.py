@@ -12,6 +12,7 @@ from foldwise.errors import InputError
 from foldwise.metrics.metric import Metric
 from foldwise.models.fingerprint import digest
 from foldwise.models.model import Model
+from foldwise.models.row_arguments import GROUPS, obstacle, splits_by_group
 from foldwise.resampling.scheme import Traits
 from foldwise.study.estimators import parameters
 from foldwise.study.inputs import adapt_inputs
@@ -55,10 +56,16 @@ def adapt_model(
     candidates = tuple(candidate for candidate, _ in of_candidates)
     notices += [notice for _, found in of_candidates for notice in found if notice.code in _OF_CANDIDATES]
     notices += row_notices(model, dataset, traits, where)
-    if (to_keep := _structure_to_keep(dataset, traits)) and any(parameters(model.estimator, "cv")):
+    if (to_keep := _structure_to_keep(dataset, traits)) and _has_ungrouped_splits(model, dataset):
         message = f"{where} cross-validates inside itself, where foldwise cannot keep {to_keep}. Use `tune`."
         notices.append(Notice("warning", "own_cross_validation", message))
     return adapted if candidates == model.candidates else replace(adapted, candidates=candidates), notices
+
+
+def _has_ungrouped_splits(model: Model, dataset: Dataset) -> bool:
+    """Return whether the estimator has a `cv` of its own that does not split by the data set's groups."""
+    has_groups = dataset.groups is not None and not obstacle(model.estimator, GROUPS)
+    return any(not (has_groups and splits_by_group(cv)) for _, cv in parameters(model.estimator, "cv"))
 
 
 def _structure_to_keep(dataset: Dataset, traits: Traits) -> str:

@@ -16,7 +16,7 @@ from foldwise.formatting import join_names
 from foldwise.models.column_parameters import ColumnParameter
 from foldwise.models.features import names_of, source_of
 from foldwise.models.model import Model
-from foldwise.study.estimators import is_estimator, parameters
+from foldwise.study.estimators import SEARCHES, is_estimator, parameters
 
 _FORMS = {
     **dict.fromkeys(("monotonic_cst", "monotone_constraints", "monotone_constraint"), "signs"),
@@ -37,11 +37,17 @@ def column_parameters(
     """Return the parameters that each fit must place, and what the user should know about them."""
     given = [(path, _parsed(value)) for path, value in parameters(model.estimator, *_FORMS)]
     given = [(path, value) for path, value in given if value]
-    if not given:
+    searched = _searched(model.estimator)
+    if not given and not searched:
         return (), []
     preparation = model.preparation
     is_raw, moved = preparation.encode == "none", _are_moved(model, dataset)
     reached, found, messages = set(_given_the_inputs(model.estimator)), [], []
+    if searched and moved:
+        messages.append(
+            f"its own search tries {join_names(searched)} on the columns that reach it, and they are no "
+            "longer yours. Use `tune`, where positions and names mean your columns."
+        )
     for path, value in given:
         owner, _, name = path.rpartition("__")
         if not (_has_names(value, _FORMS[name]) and not is_raw) and not moved:
@@ -67,6 +73,18 @@ def column_parameters(
         messages += _indicator_warnings(parameter, value, model, dataset, where)
         found.append(parameter)
     return tuple(found), [Notice("warning", "column_positions", f"{where}: {text}") for text in messages]
+
+
+def _searched(estimator: Any) -> list[str]:
+    """Return the parameters that refer to columns among the settings that its own searches try."""
+    found = []
+    for _, grids in parameters(estimator, *SEARCHES):
+        for grid in grids if isinstance(grids, list | tuple) else [grids]:
+            for path, values in grid.items() if isinstance(grid, Mapping) else ():
+                for value in values if isinstance(values, list | tuple | np.ndarray) else ():
+                    tried = parameters(value, *_FORMS) if is_estimator(value) else [(path, value)]
+                    found += [key for key, one in tried if key.split("__")[-1] in _FORMS and _parsed(one)]
+    return list(dict.fromkeys(found))
 
 
 def _has_any(names: Sequence[str], model: Model, dataset: Dataset) -> bool:

@@ -38,7 +38,9 @@ class LoadedDataset:
     @cached_property
     def scheme(self) -> Scheme | None:
         """Its own resampling, if it has one. A generator of splits can be read only once."""
-        return parse_design(self.resampling, f"{self.dataset.name}: resampling") if self.resampling else None
+        if self.resampling is None:
+            return None
+        return parse_design(self.resampling, f"{self.dataset.name}: resampling")
 
     @property
     def recorded_entry(self) -> Any:
@@ -108,7 +110,7 @@ def _load(spec: DatasetSpec, registry: Registry) -> LoadedDataset:
         load_entry(registry, spec.data_keys, Path.cwd()),
         spec,
         costs=spec.costs or registered.get("costs"),
-        resampling=spec.resampling or registered.get("resampling"),
+        resampling=registered.get("resampling") if spec.resampling is None else spec.resampling,
     )
 
 

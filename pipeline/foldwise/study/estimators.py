@@ -13,6 +13,8 @@ from foldwise.config.models import FINAL_STEP, ModelSpec
 from foldwise.errors import InputError
 from foldwise.study.instantiate import cloned, instantiate, locate, parameter_defaults
 
+SEARCHES = ("param_grid", "param_distributions")  # where an estimator's own search lists its settings
+
 
 def build_estimator(spec: ModelSpec, task: str, seed: int, where: str) -> Any | None:
     """Return the unfitted estimator, after its steps and with its seeds set; None for another task."""

@@ -17,7 +17,7 @@ from foldwise.data.label_matching import is_spelled, require_labels
 from foldwise.errors import InputError
 from foldwise.formatting import join_names
 from foldwise.models.fitted import Labels
-from foldwise.study.estimators import is_estimator, parameters
+from foldwise.study.estimators import SEARCHES, is_estimator, parameters
 
 # Given the labels that a parameter names, and its path, returns their new names: None for an absent class.
 Rename = Callable[[list[Any], str], list[Any]]
@@ -25,7 +25,6 @@ Rename = Callable[[list[Any], str], list[Any]]
 _BY_LABEL = ("class_weight", "class_weights", "sampling_strategy")
 _PRIORS = ("priors", "class_prior")
 _IN_CLASS_ORDER = (*_PRIORS, "class_weights")
-_SEARCHES = ("param_grid", "param_distributions")
 # They act on class 1. Each has the value at which it does nothing, besides None.
 _OF_CLASS_ONE = {
     **dict.fromkeys(("scale_pos_weight", "pos_bagging_fraction", "neg_bagging_fraction"), 1),
@@ -146,7 +145,7 @@ def _settings(estimator: Any) -> Iterator[tuple[str, Any, Any]]:
     for path, value in given.items():
         owner, _, name = path.rpartition("__")
         found.append((name, value, given.get(owner, estimator)))
-        if name in _SEARCHES:
+        if name in SEARCHES:
             _in_search(value, tried)
     return iter(found)
 
@@ -222,9 +221,9 @@ def _renamed_parameters(estimator: Any, rename: Rename, order: list[int] | None)
             return scorer(value, path)
         if is_estimator(value) and not isinstance(value, FrozenEstimator):  # a search's candidate
             return clone(value).set_params(**_renamed_parameters(value, rename, order))
-        return _in_search(value, translated) if name in _SEARCHES else value
+        return _in_search(value, translated) if name in SEARCHES else value
 
-    names = (*_BY_LABEL, *_IN_CLASS_ORDER, *_SEARCHES, "pos_label", "constant", "scoring")
+    names = (*_BY_LABEL, *_IN_CLASS_ORDER, *SEARCHES, "pos_label", "constant", "scoring")
     found = ((path, value, translated(path, value)) for path, value in parameters(estimator, *names))
     return {path: new for path, value, new in found if new is not value}
 
