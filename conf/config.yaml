@@ -25,6 +25,7 @@ metric: null         # the one that ranks; null is accuracy, or rmse for regress
 extra_metrics: []
 costs: null          # {actual: {predicted: cost}}
 seed: 0
+model_seeds: null    # a number of seeds: a randomised model is fitted with each, and scored by their mean
 alpha: 0.05
 control: null
 rope: null

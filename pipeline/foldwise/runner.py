@@ -141,7 +141,9 @@ def final_fits(plan: Plan) -> Iterator[Fit]:
         if evaluation.record.variant:
             continue
         for model in evaluation.models:
-            if all(plan.results[Fit(evaluation, model, split)].status == "ok" for split in evaluation.splits):
+            seeded = (model, *evaluation.reseeded[model].values())
+            fits = (Fit(evaluation, one, split) for one in seeded for split in evaluation.splits)
+            if all(plan.results[fit].status == "ok" for fit in fits):
                 yield final_fit(evaluation, model, plan.study.execution.refit)
 
 

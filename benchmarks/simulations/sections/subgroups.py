@@ -116,7 +116,7 @@ def coverage(run: Run, case: Case) -> str:
             level = Level(replace(world.design, row_data=row_data, context=context), positions, seed=0)
             new_rows = RowData((fresh_y, new_target)[task], score_weight=new_weights)
             batch, metrics = Batch.whole(new_rows, fresh[task], context), [METRICS[name] for name in names]
-            scores = zip(metrics, level.scores(metrics, tested[task], ALPHA), strict=True)
+            scores = zip(metrics, level.scores(metrics, [tested[task]], ALPHA), strict=True)
             study += [(score.low, metric.score(batch)[0], score.high) for metric, score in scores]
         found.append(study)
     low, truth, high = np.array(found).T

@@ -93,7 +93,7 @@ def _entry(study: AnalysisInput, record: DatasetRecord) -> CostEntry | None:
 
 def _counts(study: AnalysisInput, dataset: str, model: str, positive: int) -> ConfusionCounts:
     results, order = study.results, [positive, 1 - positive]
-    matrix = results.design(dataset).batch(results.test_predictions(dataset, model)).confusion()
+    matrix = results.confusion_counts(dataset, model)
     (tp, fn), (fp, tn) = matrix[np.ix_(order, order)].tolist()
     return {"tp": tp, "fn": fn, "fp": fp, "tn": tn}
 

@@ -16,6 +16,7 @@ from foldwise.analyses.noise import NOISE
 from foldwise.analyses.precision import PRECISION
 from foldwise.analyses.recommendation import RECOMMENDATION
 from foldwise.analyses.scaling import SCALING
+from foldwise.analyses.seeds import SEEDS
 from foldwise.analyses.sizes import SIZE
 from foldwise.analyses.subgroups import SUBGROUPS
 from foldwise.analyses.times import TIME
@@ -27,6 +28,7 @@ from foldwise.results.stored import StoredResults
 _BUILT_IN: tuple[Analysis[Any], ...] = (
     RECOMMENDATION,
     PRECISION,
+    SEEDS,
     FEATURE_SETS,
     SUBGROUPS,
     TIME,

@@ -106,9 +106,8 @@ def _entry(study: AnalysisInput, comparison: Comparison, dataset: str) -> Subgro
     overall = study.score(dataset, models[0], metric.name).pooled
     if design.traits.with_replacement and metric.computable:
         everyone = Level(design, np.arange(len(design.test.row)), settings.seed)
-        overall = everyone.scores([metric], results.test_predictions(dataset, models[0]), settings.alpha)[
-            0
-        ].value
+        [score] = everyone.scores([metric], results.predictions_by_seed(dataset, models[0]), settings.alpha)
+        overall = score.value
     worst = _worst(levels, models[0], metric.higher_is_better)
     return {
         "dataset": dataset,

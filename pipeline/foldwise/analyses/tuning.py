@@ -59,8 +59,9 @@ def _compute(study: AnalysisInput) -> Findings[TuningEntry]:
 def _choices(study: AnalysisInput) -> dict[tuple[str, str], list[SplitChoice]]:
     """Return the splits' choices by data set and model."""
     unchanged = {name for names in study.datasets_by_task().values() for name in names}
-    columns = (study.fits[key].tolist() for key in ("dataset", "model", "repeat", "fold", "chosen"))
-    groups = study.fits["group"].tolist() if "group" in study.fits else [""] * len(study.fits)
+    fits = study.fits.drop_duplicates(["dataset", "model", "repeat", "fold"])  # the first seed's
+    columns = (fits[key].tolist() for key in ("dataset", "model", "repeat", "fold", "chosen"))
+    groups = fits["group"].tolist() if "group" in fits else [""] * len(fits)
     choices: dict[tuple[str, str], list[SplitChoice]] = {}
     for dataset, model, repeat, fold, chosen, group in zip(*columns, groups, strict=True):
         if chosen and dataset in unchanged:

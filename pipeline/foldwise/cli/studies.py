@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from foldwise.cli.launchers import JobOutcome
+from foldwise.cli.side_by_side import print_side_by_side
 from foldwise.cli.sweeps import ComposedJob, join_jobs, study_configs
 from foldwise.config.schema import StudyConfig
 from foldwise.engine.plan import Plan
@@ -19,7 +20,7 @@ from foldwise.outfolder import claim_folder, safe_name, short_path
 from foldwise.runner import Run, run_study, score_study
 from foldwise.study.build import build_study
 from foldwise.study.study import Study
-from foldwise.terminal.console import print_table, say
+from foldwise.terminal.console import say
 from foldwise.terminal.progress import print_plan
 from foldwise.terminal.results import print_results
 from foldwise.tracking.tracker import Tracker
@@ -50,7 +51,7 @@ def run_studies(configs: Configs, trackers: Mapping[str, Tracker | None], comman
             runs[label] = _run(
                 replace(study, execution=replace(study.execution, out=out)), trackers[label], command
             )
-    _print_side_by_side(runs)
+    print_side_by_side(runs)
     say(f"\nResults: {short_path(parent)}")
     return int(not all(run.complete for run in runs.values()))
 
@@ -148,16 +149,3 @@ def _run(study: Study, tracker: Tracker | None, command: str) -> Run:
     for (dataset, model), uri in run.delivery.model_uris.items() if run.delivery else ():
         say(f"Saved {model} for {dataset}: {uri}")
     return run
-
-
-def _print_side_by_side(runs: Mapping[str, Run]) -> None:
-    values: dict[tuple[str, str, str], dict[str, str]] = {}
-    for label, run in runs.items():
-        for comparison in run.comparisons:
-            for dataset, compared in comparison["datasets"].items():
-                for model, value in compared["values"].items():
-                    cell = "n/a" if value is None else f"{value:#.4g}"
-                    values.setdefault((dataset, model, comparison["metric"]), {})[label] = cell
-    rows = [[*key, *(cells.get(label, "") for label in runs)] for key, cells in values.items()]
-    say()
-    print_table(["data set", "model", "metric", *runs], rows, title="The studies side by side")

@@ -84,9 +84,9 @@ def _resample(scores: MetricScores) -> tuple[np.ndarray, np.ndarray] | None:
     bootstrap = row_bootstrap(design, scores.seed)
     drawn, left_out = np.full((2, len(scores.values), bootstrap.replicates_for(metric)), np.nan)
     for model in scores.scored:
-        predictions = scores.predictions_of(model)
-        drawn[model] = bootstrap.scores(metric, predictions)
-        left_out[model] = bootstrap.scores(metric, predictions, left_out=True)
+        drawn[model], left_out[model] = scores.over_seeds(
+            model, lambda found: [bootstrap.scores(metric, found, left_out=side) for side in (False, True)]
+        )
     return drawn, left_out
 
 

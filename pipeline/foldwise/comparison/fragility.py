@@ -48,9 +48,12 @@ def loss_differences(scores: MetricScores, pairs: Pairs) -> Estimate:
     rows, folds = len(design.row_data.y), len(design.outer) / design.repeats
     by_row, within = np.full((len(scores.values), rows), np.nan), np.full(len(scores.values), np.nan)
     for model in scores.scored:
-        losses = np.empty((design.repeats, rows))
-        losses.flat[places] = loss.of_rows(design.test.data.y, scores.predictions_of(model), design.context)
-        by_row[model], within[model] = losses.mean(axis=0), losses.var(axis=0, ddof=1).mean()
+        seeds = scores.seeds_of(model)
+        losses = np.empty((len(seeds), design.repeats, rows))
+        for of_seed, predictions in zip(losses, seeds, strict=True):
+            of_seed.flat[places] = loss.of_rows(design.test.data.y, predictions, design.context)
+        # The instability is that of one seed's fits, as in the simulations.
+        by_row[model], within[model] = losses.mean(axis=(0, 1)), losses.var(axis=1, ddof=1).mean()
     (a, b), covariance = pairs, np.cov(by_row)
     between = covariance[a, a] + covariance[b, b]
     variance = np.maximum(differences(between, 2 * covariance[a, b]), 0.0)

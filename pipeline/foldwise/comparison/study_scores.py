@@ -111,11 +111,18 @@ def metric_scores(
             spec.seed,
             cache(partial(_stored_errors, results, spec, record.name)),
             by_variance_split=results.variance_scores(record.name, spec.models, spec.metric),
+            predictions_by_seed=partial(_predictions_by_seed, results, spec, record.name),
         )
 
 
 def _predictions(results: StoredResults, spec: ComparisonSpec, dataset: str, model: int) -> Predictions:
     return results.test_predictions(dataset, spec.models[model])
+
+
+def _predictions_by_seed(
+    results: StoredResults, spec: ComparisonSpec, dataset: str, model: int
+) -> list[Predictions]:
+    return results.predictions_by_seed(dataset, spec.models[model])
 
 
 def _stored_errors(results: StoredResults, spec: ComparisonSpec, dataset: str) -> np.ndarray:

@@ -67,6 +67,7 @@ _Scalar = _Path | Integer | Number  # YAML reads the name 2024 as a number
 Text = Annotated[_Scalar, expects("text")]
 ColumnName = Annotated[_Scalar, expects("the name of a column; arrays are given as (X, y) or (X, y, groups)")]
 Seed = Annotated[Integer, Field(ge=0, lt=2**32), expects("a whole number from 0 to 4294967295")]
+ModelSeeds = Annotated[Integer, Field(ge=1, le=1000), expects("a number of seeds, from 1 to 1000")]
 Workers = Annotated[
     Annotated[Integer, Field(gt=0)] | Annotated[Integer, Field(ge=-1, le=-1)],
     expects("a number of processes, or null for every core"),
@@ -154,6 +155,7 @@ class StudyConfig(Spec):
     # Design. A scheme, a metric and a variant each check their own settings, when the study is built.
     resampling: Any
     seed: Annotated[Seed, _AS_WRITTEN]
+    model_seeds: ModelSeeds | None
     noise: NoiseSpec
     learning_curve: list[Any]
     scaling: list[Any]

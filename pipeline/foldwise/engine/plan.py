@@ -44,10 +44,11 @@ class Plan:
         self.context = cache(partial(_fit_context, study))  # a bound method would keep the results alive
         self._cell_key, self._split_key = cache(cell_key), cache(split_key)
         self.fits = [
-            Fit(evaluation, model, split)
+            Fit(evaluation, seeded, split)
             for evaluation in study.evaluations
             for split in evaluation.splits
             for model in evaluation.models
+            for seeded in (model, *evaluation.reseeded[model].values())
         ]
         self.pending(self.fits)
 
@@ -80,12 +81,23 @@ class Plan:
 
     def finished(self, evaluation: Evaluation) -> DatasetFits:
         """Return the results of all of an evaluation's fits, ready to be scored."""
-        fits = {
-            model.name: [self.results[Fit(evaluation, model, split)] for split in evaluation.splits]
-            for model in evaluation.models
+
+        def of(model: Model) -> list[FitResult]:
+            return [self.results[Fit(evaluation, model, split)] for split in evaluation.splits]
+
+        fits = {model.name: of(model) for model in evaluation.models}
+        by_seed = {
+            model.name: {seed: of(one) for seed, one in ({self.study.settings.seed: model} | others).items()}
+            for model, others in evaluation.reseeded.items()
+            if others
         }
         return DatasetFits(
-            evaluation.record, evaluation.dataset.row_data, evaluation.splits, fits, evaluation.source_rows
+            evaluation.record,
+            evaluation.dataset.row_data,
+            evaluation.splits,
+            fits,
+            evaluation.source_rows,
+            by_seed=by_seed,
         )
 
     def shared_work(self) -> Counter[str]:

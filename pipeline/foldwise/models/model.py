@@ -68,6 +68,7 @@ class Model:
     key: str = ""  # digest of everything above that can change a prediction
     calibration: str | None = None  # sigmoid | isotonic; it is in the key, and its candidates have it too
     labels: tuple[Any, ...] | None = None  # what the estimator calls each class, if not by its position
+    seed_paths: tuple[str, ...] = ()  # the estimator's parameters that hold the study's seed, and use it
 
     @property
     def is_tuned(self) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from foldwise.comparison.schema import Comparison
 from foldwise.document.blocks import Block, Cell, Paragraph, Section, Table, bullets, file_name, text_cells
 from foldwise.document.view import View, deciding_dataset
-from foldwise.formatting import count
+from foldwise.formatting import count, join_names
 from foldwise.report.differences import dataset_differences
 from foldwise.report.grids import grid_figures
 from foldwise.report.held_out import held_out_groups
@@ -79,10 +79,17 @@ def _prediction_blocks(
     models = list(dict.fromkeys([*view.ranked(comparison, dataset), *fitted]))
     if not models:
         return list(of_analyses)
+    first_seed: list[Block] = []
+    if seeded := results.seeded_models([dataset]):
+        note = (
+            f"For {join_names(seeded)}, curves and plots of predictions show the first seed alone. Scores, "
+            "those in legends included, and confusion matrices are means over the seeds."
+        )
+        first_seed.append(Paragraph(note, "note"))
     if record.task == "regression":
-        return [*regression_figures(view, results, dataset, models), *of_analyses]
+        return [*first_seed, *regression_figures(view, results, dataset, models), *of_analyses]
     curves, confusion = classification_figures(view, results, dataset, models)
-    return [*curves, *of_analyses, confusion, *_cost_matrix(record)]
+    return [*first_seed, *curves, *of_analyses, confusion, *_cost_matrix(record)]
 
 
 def _cost_matrix(record: DatasetRecord) -> list[Block]:

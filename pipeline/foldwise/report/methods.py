@@ -48,6 +48,7 @@ def describe_methods(comparisons: Sequence[Comparison], results: StoredResults |
         sentences += [
             *_resampling(results, works),
             *_fitting(results),
+            *_seeds(results),
             *_weights(results),
             *_variants(results, works),
         ]
@@ -102,6 +103,16 @@ def _fitting(results: StoredResults) -> list[str]:
     if decided := [model.name for model in results.models.values() if model.decide is not None]:
         sentences.append(f"The decision rule of {join_names(decided)} was set without reference to test rows")
     return sentences
+
+
+def _seeds(results: StoredResults) -> list[str]:
+    seeded = results.seeded_models(results.datasets)
+    sentences = [
+        f"We fitted {join_names([model for model in seeded if seeded[model] == seeds], None)} with {seeds} "
+        "random seeds on each split, and averaged the seeds' scores"
+        for seeds in sorted(set(seeded.values()))
+    ]
+    return [*sentences, "Intervals and tests did not count seeds as further splits or rows"] if seeded else []
 
 
 def _weights(results: StoredResults) -> list[str]:

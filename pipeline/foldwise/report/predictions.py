@@ -28,6 +28,7 @@ from foldwise.report.grids import MAX_LABELLED, find_grids, operating_points
 from foldwise.results.records import DatasetRecord
 from foldwise.scoring.aggregate import Score
 from foldwise.scoring.design import Design
+from foldwise.scoring.seeds import seed_mean
 
 if TYPE_CHECKING:
     from foldwise.results.stored import StoredResults
@@ -99,13 +100,14 @@ def classification_figures(
     bins, alpha = int(np.clip(design.sample_size // ROWS_IN_BIN, MIN_BINS, MAX_BINS)), results.settings.alpha
     calibrated = [model for model in models if np.isfinite(view.score(dataset, model, BRIER.name).value)]
     for model in models:
-        predictions = results.test_predictions(dataset, model)
+        by_seed = results.predictions_by_seed(dataset, model)
+        predictions = by_seed[0]
         for name, curve in _model_curves(predictions, rows).items():
             curves[name][model] = curve
         if model in calibrated[:MAX_CALIBRATION_PANELS]:
             plots[model] = reliability(design.batch(predictions), design.test.row, bins, alpha)
         if classes <= MAX_CLASSES and (len(matrices) + 1) * classes**2 <= MAX_CONFUSION_CELLS:
-            matrices[model] = design.batch(predictions).confusion()
+            matrices[model] = seed_mean([design.batch(one).confusion() for one in by_seed])
     kinds = (_PRECISION_RECALL, _ROC) if rows.imbalanced else (_ROC, _PRECISION_RECALL)
     figures: list[Block] = [
         _curve_figure(view, dataset, kind, curves[kind.name], rows) for kind in kinds if curves[kind.name]

@@ -7,6 +7,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,7 @@ class Folder:
         self.path = path.absolute()  # files are read on demand, perhaps from another working folder
         self.manifest = self._read_manifest()
         self._fits: dict[str, pa.Table] = {}
+        self._seed_fits: dict[str, pa.Table] = {}
         with self._decoding("manifest.json"):
             self._read_records()
             self._digests: dict[str, str] = dict(self.manifest["files"])
@@ -74,24 +76,35 @@ class Folder:
         status, reason = self.cells[dataset][model]
         if status != "ok":
             return CellResult(status, reason)
+        seeds = self.seeds[dataset, model]
+        first, *others = (self._one_seed(dataset, model, design, number) for number in range(len(seeds)))
+        return replace(first, other_seeds=tuple(others), seeds=seeds) if others else first
+
+    def _one_seed(self, dataset: str, model: str, design: Design, seed: int) -> CellResult:
         with self._decoding(self._dataset_file(dataset, "fits")):
-            fits = self.fits(dataset, model)
+            fits = self.fits(dataset, model, seed)
             outer = np.array([split.role == "outer" for split in design.splits])
             measures = {name: fits[name].to_numpy()[outer] for name in FIT_MEASURES}
             cell = CellResult(measures=measures, shared=int((~fits["alone"].to_numpy()[outer]).sum()))
         if not design.keeps_predictions:
             return cell
-        with self._decoding(name := self._predictions_file(dataset, model)):
+        with self._decoding(name := self._predictions_file(dataset, model, seed)):
             return parquet.read_predictions(self._parquet(name), design, cell)
 
-    def fits(self, dataset: str, model: str) -> pa.Table:
-        """Return a cell's rows of fits.parquet."""
+    def fits(self, dataset: str, model: str, seed: int = 0) -> pa.Table:
+        """Return a cell's rows of fits.parquet, or those of the `seed` at that position among its seeds."""
         if dataset not in self._fits:
             with self._decoding(name := self._dataset_file(dataset, "fits")):
                 self._fits[dataset] = self._parquet(name).select(parquet.FITS.names).cast(parquet.FITS)
         table, models = self._fits[dataset], list(self.cells[dataset])
         splits = table.num_rows // len(models)
-        return table.slice(splits * models.index(model), splits)
+        if not seed:
+            return table.slice(splits * models.index(model), splits)
+        if dataset not in self._seed_fits:
+            with self._decoding(name := self._dataset_file(dataset, "seed_fits")):
+                self._seed_fits[dataset] = self._parquet(name).select(parquet.FITS.names).cast(parquet.FITS)
+        earlier = sum(len(self.seeds[dataset, other]) - 1 for other in models[: models.index(model)])
+        return self._seed_fits[dataset].slice(splits * (earlier + seed - 1), splits)
 
     def extra_scores(self, dataset: str) -> dict[str, dict[str, SplitScores]]:
         """Return the stored scores of the extra metrics, by model and metric."""
@@ -159,6 +172,11 @@ class Folder:
             }
             for entry in manifest["datasets"]
         }
+        self.seeds = {
+            (entry["name"], cell["model"]): tuple(map(int, cell.get("seeds") or [self.settings.seed]))
+            for entry in manifest["datasets"]
+            for cell in entry["cells"]
+        }
         self._dataset_position = {name: position for position, name in enumerate(self.datasets)}
         self._model_position = {name: position for position, name in enumerate(self.models)}
         for name in self.settings.metrics.values():
@@ -174,13 +192,16 @@ class Folder:
             yield from (name for name in optional if name in self._digests)
             for model, (status, _) in self.cells[dataset].items():
                 if status == "ok" and record.keeps_predictions:
-                    yield self._predictions_file(dataset, model)
+                    for seed in range(len(self.seeds[dataset, model])):
+                        yield self._predictions_file(dataset, model, seed)
+            if any(len(self.seeds[dataset, model]) > 1 for model in self.cells[dataset]):
+                yield self._dataset_file(dataset, "seed_fits")
 
     def _dataset_file(self, dataset: str, kind: str) -> str:
         return parquet.dataset_file(self._dataset_position[dataset], kind)
 
-    def _predictions_file(self, dataset: str, model: str) -> str:
-        return parquet.predictions_file(self._dataset_position[dataset], self._model_position[model])
+    def _predictions_file(self, dataset: str, model: str, seed: int) -> str:
+        return parquet.predictions_file(self._dataset_position[dataset], self._model_position[model], seed)
 
     def _parquet(self, name: str) -> pa.Table:
         return parquet.from_bytes(self._read(name))

@@ -27,6 +27,7 @@ from foldwise.scoring.cell import SplitScores, one_line
 from foldwise.scoring.design import Design
 from foldwise.scoring.inference import Interval, MetricScores
 from foldwise.scoring.methods import Method, skewed_interval
+from foldwise.scoring.seeds import seed_mean
 from foldwise.stats.proportions import wilson
 from foldwise.stats.student import Estimate
 
@@ -63,11 +64,13 @@ class Level:
     positions: np.ndarray  # among the stacked test rows
     seed: int
 
-    def scores(self, metrics: Sequence[Metric], predictions: Predictions, alpha: float) -> list[LevelScore]:
-        """Score a model's `predictions`, which are for all test rows."""
+    def scores(
+        self, metrics: Sequence[Metric], seeds: Sequence[Predictions], alpha: float
+    ) -> list[LevelScore]:
+        """Score a model by the mean over its `seeds`, each with predictions for all test rows."""
         if not self.rows:
             return [LevelScore(reason="none of its rows is tested")] * len(metrics)
-        scorer = _LevelScorer(self, predictions.take(self._by_repeat))
+        scorer = _LevelScorer(self, [predictions.take(self._by_repeat) for predictions in seeds])
         return [scorer.score(metric, alpha) for metric in metrics]
 
     @cached_property
@@ -174,16 +177,17 @@ class Level:
 class _LevelScorer(Method):
     """Scores one model on one level. Its metrics share the counts and sorts of the predictions."""
 
-    def __init__(self, level: Level, predictions: Predictions) -> None:
-        self._level, self._design, self._predictions = level, level.design, predictions
+    def __init__(self, level: Level, seeds: Sequence[Predictions]) -> None:
+        self._level, self._design, self._seeds = level, level.design, seeds
         test = self._design.test
-        self._by_repeat = self._batch(Subsets(test.split, len(self._design.outer)))
-        self._left_out: dict[int, Batch] = {}
+        self._by_repeat = self._batches(Subsets(test.split, len(self._design.outer)))
+        self._left_out: dict[int, list[Batch]] = {}
 
     def score(self, metric: Metric, alpha: float) -> LevelScore:
         level = self._level
-        repeats, problem = metric.score_with_reason(self._by_repeat)
-        value = math.nan if problem else self._value(metric, repeats)
+        by_seed, problems = zip(*map(metric.score_with_reason, self._by_repeat), strict=True)
+        repeats, problem = seed_mean(by_seed), next(filter(None, problems), "")
+        value = math.nan if problem else self._value(metric, by_seed)
         if math.isnan(value):
             [undefined] = aggregate([SplitScores(metric, repeats, repeats)], self._design)
             reason = problem or "; ".join([*level.caveats, undefined.reason])
@@ -193,7 +197,7 @@ class _LevelScorer(Method):
             scores = MetricScores(
                 self._design, metric, POOLED, np.array([value]), repeats[None], self._own, level.seed
             )
-            found = self.interval(scores, 0, alpha)
+            found = self.interval(replace(scores, predictions_by_seed=lambda model: self._seeds), 0, alpha)
         last = f"no interval: {found.reason}" if found.reason else level.interval_caveat
         reason = one_line("; ".join(filter(None, [*level.caveats, last])))
         return LevelScore(value, float(found.low), float(found.high), level.rows, reason)
@@ -202,8 +206,11 @@ class _LevelScorer(Method):
         bundles = MAX_CALLS if scores.metric.source else MAX_BUNDLES
         samples, df = self._level.jackknife(bundles)
         if bundles not in self._left_out:
-            self._left_out[bundles] = self._batch(samples)
-        left_out, value = scores.metric.score(self._left_out[bundles]), scores.values[model]
+            self._left_out[bundles] = self._batches(samples)
+        left_out, value = (
+            seed_mean(list(map(scores.metric.score, self._left_out[bundles]))),
+            scores.values[model],
+        )
         with np.errstate(invalid="ignore", over="ignore"):
             variance = (len(left_out) - 1) * left_out.var()
         if self._level.fits > 1:
@@ -232,11 +239,13 @@ class _LevelScorer(Method):
         sizes = self._design.class_sample_sizes[self._design.context.averaged]
         return float(3 / (1 / np.sort(sizes[sizes > 0])[:2]).sum())
 
-    def _value(self, metric: Metric, repeats: np.ndarray) -> float:
+    def _value(self, metric: Metric, by_seed: Sequence[np.ndarray]) -> float:
         """Return the mean over the repeats that define it or, under the bootstrap, the out-of-bag score."""
         is_of_rows = not (metric.is_count or metric.always_pooled or metric.needs == "score" or metric.source)
         if self._design.traits.with_replacement and is_of_rows:
-            return self._replicates.estimate(metric, repeats).oob
+            pairs = zip(self._replicates, by_seed, strict=True)
+            return float(seed_mean([one.estimate(metric, repeats).oob for one, repeats in pairs]))
+        repeats = seed_mean(by_seed)
         defined = repeats[~np.isnan(repeats)]
         return float(defined.mean()) if len(defined) else math.nan
 
@@ -255,11 +264,11 @@ class _LevelScorer(Method):
         return "too few rows" if is_few else ""
 
     def _own(self, model: int) -> Predictions:
-        return self._predictions
+        return self._seeds[0]
 
-    def _batch(self, subsets: Subsets | BootstrapSamples) -> Batch:
-        return Batch(self._design.test.data, self._predictions, self._design.context, subsets)
+    def _batches(self, subsets: Subsets | BootstrapSamples) -> list[Batch]:
+        return [Batch(self._design.test.data, one, self._design.context, subsets) for one in self._seeds]
 
     @cached_property
-    def _replicates(self) -> Replicates:
-        return Replicates(self._by_repeat, self._design.test.row, None, None)
+    def _replicates(self) -> list[Replicates]:
+        return [Replicates(batch, self._design.test.row, None, None) for batch in self._by_repeat]

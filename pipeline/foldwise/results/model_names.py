@@ -63,6 +63,8 @@ def _same(first: ModelRecord, model: MergedModel, second: ModelRecord, folder: F
     if tasks := first.keys.keys() & second.keys.keys():
         if any(first.keys[task] != second.keys[task] for task in tasks):
             return False
+        if first.model_seeds != second.model_seeds:
+            return False
         ours, theirs = tuning_metrics(second, folder), _tuning_metrics_of(model)
         return all(ours.get(task) == theirs.get(task) for task in tasks)
     # One met classification data only and the other regression, so their keys cannot be compared.
@@ -116,6 +118,7 @@ def _settings_of(model: MergedModel) -> dict[str, Any]:
     around = {"tune": record.tune, "tuning": record.tuning, "tuned_for": tuned_for, "decide": record.decide}
     around["calibrate"] = record.calibrate
     around["features"] = record.features
+    around["model_seeds"] = record.model_seeds
     found = record.preparation | {key: value for key, value in around.items() if value}
     if record.estimator:
         found["estimator"] = record.estimator[min(record.estimator)].rpartition(".")[2]

@@ -38,10 +38,9 @@ FITS = pa.schema(
     | dict.fromkeys(FIT_MEASURES, _REAL)
     | {"size_unit": _TEXT, "chosen": _TEXT, "warnings": pa.list_(_TEXT)}
 )
+_SCORES = {"reason": _TEXT} | dict.fromkeys(("splits", "repeats", "estimates", "variance"), pa.list_(_REAL))
 _EXTRA = pa.schema(
-    {"model": _TEXT, "metric": _TEXT, "reason": _TEXT}
-    | dict.fromkeys(("splits", "repeats", "estimates", "variance"), pa.list_(_REAL))
-    | {"margin": _REAL}
+    {"model": _TEXT, "metric": _TEXT} | _SCORES | {"margin": _REAL, "seeds": pa.list_(pa.struct(_SCORES))}
 )
 
 
@@ -50,9 +49,9 @@ def dataset_file(position: int, kind: str) -> str:
     return f"datasets/{position}/{kind}.parquet"
 
 
-def predictions_file(dataset: int, model: int) -> str:
-    """Return the name of a cell's predictions."""
-    return f"datasets/{dataset}/predictions-{model}.parquet"
+def predictions_file(dataset: int, model: int, seed: int = 0) -> str:
+    """Return the name of a cell's predictions. `seed` is a position among its seeds."""
+    return f"datasets/{dataset}/predictions-{model}{f'-{seed}' if seed else ''}.parquet"
 
 
 def to_bytes(table: pa.Table) -> bytes:
@@ -195,18 +194,26 @@ def fits_table(dataset: str, splits: Sequence[Split], cells: Mapping[str, Sequen
     return pa.table(columns, schema=FITS)
 
 
+def seed_fits_table(
+    dataset: str, splits: Sequence[Split], cells: Mapping[str, Mapping[int, Sequence[FitResult]]]
+) -> pa.Table:
+    """Return seed_fits.parquet: the same with a column `seed`, for each seed after a model's first."""
+    return pa.concat_tables(
+        fits_table(dataset, splits, {model: fits}).append_column("seed", pa.repeat(seed, len(fits)))
+        for model, by_seed in cells.items()
+        for seed, fits in list(by_seed.items())[1:]
+    )
+
+
 def extra_scores_table(scored: DatasetScores) -> pa.Table:
     """Return the scores of the extra metrics, stored whole because a reader cannot compute them again."""
     rows = [
         {
             "model": model,
             "metric": scores.name,
-            "reason": one_line(scores.problem),
-            "splits": scores.splits,
-            "repeats": scores.repeats,
-            "variance": scores.variance,
-            "estimates": scores.estimates and astuple(scores.estimates),
+            **_scores_row(scores),
             "margin": scored.margins[model, scores.name],
+            "seeds": list(map(_scores_row, scores.seeds)),
         }
         for model, of_model in scored.split_scores.items()
         for scores in of_model
@@ -219,15 +226,30 @@ def read_extra_scores(table: pa.Table, metrics: Mapping[str, Metric]) -> dict[st
     """Return the scores of `extra_scores_table`, by model and metric."""
     found: dict[str, dict[str, SplitScores]] = {}
     for row in table.to_pylist():
-        found.setdefault(row["model"], {})[row["metric"]] = SplitScores(
-            metrics[row["metric"]],
-            np.array(row["splits"], dtype=float),
-            np.array(row["repeats"], dtype=float),
-            row["estimates"] and BootstrapEstimates(*row["estimates"]),
-            row["reason"],
-            variance=np.array(row["variance"], dtype=float) if row.get("variance") else None,
-        )
+        found.setdefault(row["model"], {})[row["metric"]] = _read_scores(row, metrics[row["metric"]])
     return found
+
+
+def _scores_row(scores: SplitScores) -> dict[str, Any]:
+    return {
+        "reason": one_line(scores.problem),
+        "splits": scores.splits,
+        "repeats": scores.repeats,
+        "variance": scores.variance,
+        "estimates": scores.estimates and astuple(scores.estimates),
+    }
+
+
+def _read_scores(row: Mapping[str, Any], metric: Metric) -> SplitScores:
+    return SplitScores(
+        metric,
+        np.array(row["splits"], dtype=float),
+        np.array(row["repeats"], dtype=float),
+        row["estimates"] and BootstrapEstimates(*row["estimates"]),
+        row["reason"],
+        variance=np.array(row["variance"], dtype=float) if row.get("variance") else None,
+        seeds=tuple(_read_scores(seed, metric) for seed in row.get("seeds") or ()),
+    )
 
 
 def _row_lists(parts: Sequence[np.ndarray | None]) -> pa.Array:

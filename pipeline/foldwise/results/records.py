@@ -144,6 +144,7 @@ class ModelRecord:
     description: str = ""
     features: str = ""  # "drop marker"; empty when it takes all inputs
     calibrate: str | None = None  # sigmoid or isotonic
+    model_seeds: int = 1  # how many seeds its scores are the mean of, where it is randomised
 
 
 def to_json_types(value: Any) -> Any:

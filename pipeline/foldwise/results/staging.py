@@ -20,6 +20,7 @@ _OURS = (
     "summary.csv",
     "scores.csv",
     "bootstrap.csv",
+    "seeds.csv",
     "subgroups.csv",
     "models.json",
     "datasets",

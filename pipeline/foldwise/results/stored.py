@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ from foldwise.results.rows import fold_names, implied_source_rows, rows_frame, u
 from foldwise.results.subgroups import stored_extra_scores, subgroup_rows
 from foldwise.scoring.cell import CellResult, CellScorer
 from foldwise.scoring.design import Design
+from foldwise.scoring.seeds import seed_mean
 from foldwise.scoring.summary import DatasetScores, ScoreLookup, applicable_metrics, score_dataset
 
 
@@ -58,6 +59,11 @@ class StoredResults:
         return self._table(tables.SCORES)
 
     @cached_property
+    def seeds(self) -> pd.DataFrame:
+        """The value under each seed, for each data set, metric and model that `model_seeds` refitted."""
+        return self._table(tables.SEEDS)
+
+    @cached_property
     def bootstrap(self) -> pd.DataFrame:
         """All four estimates of each score, for the data sets that were bootstrapped."""
         return self._table(tables.BOOTSTRAP)
@@ -75,11 +81,13 @@ class StoredResults:
     @cached_property
     def fits(self) -> pd.DataFrame:
         """A row for each fit: its status, times, size, chosen hyperparameters and warnings."""
-        cells = [parquet.FITS.empty_table()]
+        cells, seeds = [parquet.FITS.empty_table()], []
         for dataset, locations in self.index.cells.items():
             for model, (folder, stored_name) in locations.items():
-                table = folder.fits(dataset, stored_name)
-                cells.append(table.set_column(1, "model", pa.repeat(model, table.num_rows)))
+                for number, seed in enumerate(self.seeds_of(dataset, model)):
+                    table = folder.fits(dataset, stored_name, number)
+                    cells.append(table.set_column(1, "model", pa.repeat(model, table.num_rows)))
+                    seeds.append(seed)
         table = pa.concat_tables(cells)
         frame = table.drop_columns(["chosen", "warnings"]).to_pandas(ignore_metadata=True, use_threads=False)
         chosen: list[dict] = [
@@ -87,6 +95,8 @@ class StoredResults:
         ]
         frame["chosen"] = pd.Series(chosen, dtype=object)
         frame["warnings"] = pd.Series(map(tuple, table["warnings"].to_pylist()), dtype=object)
+        if self.seeded_models(self.datasets):
+            frame["seed"] = np.repeat(seeds, [cell.num_rows for cell in cells[1:]])
         if names := self._fold_groups():
             keys = zip(*(frame[key] for key in ("dataset", "role", "repeat", "fold")), strict=True)
             frame[tables.FOLD_GROUP.name] = [names.get(key, "") for key in keys]
@@ -133,9 +143,19 @@ class StoredResults:
             return []
         return fold_names(design.outer, design.row_data, self.source_rows(dataset))
 
-    def predictions(self, dataset: str, model: str) -> pd.DataFrame:
-        """Return repeat, fold, row, y_true, y_pred, then proba_<label> or decision_<label>."""
-        predictions, design = self.test_predictions(dataset, model), self.design(dataset)
+    def predictions(self, dataset: str, model: str, seed: int | None = None) -> pd.DataFrame:
+        """Return repeat, fold, row, y_true, y_pred, then proba_<label> or decision_<label>.
+
+        They are of the study's own seed, unless `seed` names another of `model_seeds`.
+        """
+        by_seed, design = self.predictions_by_seed(dataset, model), self.design(dataset)
+        seeds = self.seeds_of(dataset, model)
+        if seed is not None and seed not in seeds:
+            raise InputError(
+                f"Model {model!r} was not fitted with the seed {seed!r} on {dataset!r}. "
+                f"Choose from: {', '.join(map(str, seeds))}."
+            )
+        predictions = by_seed[0 if seed is None else seeds.index(seed)]
         rows, labels = design.test, design.context.labels
         columns = {
             "repeat": design.repeat[rows.split],
@@ -152,18 +172,36 @@ class StoredResults:
     def confusion(self, dataset: str, model: str) -> pd.DataFrame:
         """Return the rows of each actual class (down) by predicted class (across), over a repeat's splits.
 
-        With several repeats it is their mean, as tp, fn, fp and tn are.
+        With several repeats or seeds it is their mean, as tp, fn, fp and tn are.
         """
-        predictions, design = self.test_predictions(dataset, model), self.design(dataset)
+        counts, design = self.confusion_counts(dataset, model), self.design(dataset)
         classes = list(design.context.class_names)
-        if not classes:
-            raise InputError(f"Data set {dataset!r} is for regression, so it has no confusion matrix.")
-        counts = design.batch(predictions).confusion()
         return pd.DataFrame(
             counts if design.repeats == 1 else counts / design.repeats,
             index=pd.Index(classes, name="actual"),
             columns=pd.Index(classes, name="predicted"),
         )
+
+    def confusion_counts(self, dataset: str, model: str) -> np.ndarray:
+        """Return the same as an array, summed over the repeats."""
+        by_seed, design = self.predictions_by_seed(dataset, model), self.design(dataset)
+        if not design.context.classes:
+            raise InputError(f"Data set {dataset!r} is for regression, so it has no confusion matrix.")
+        return seed_mean([design.batch(predictions).confusion() for predictions in by_seed])
+
+    def seeds_of(self, dataset: str, model: str) -> tuple[int, ...]:
+        """Return the seeds with which a model was fitted on a data set. The first is its study's own."""
+        folder, stored_name = self.index.cells[dataset][model]
+        return folder.seeds[dataset, stored_name]
+
+    def seeded_models(self, datasets: Iterable[str]) -> dict[str, int]:
+        """Return the models that were fitted with several seeds on any of `datasets`, and with how many."""
+        return {
+            model: seeds
+            for dataset in datasets
+            for model in self.models_on(dataset)
+            if (seeds := len(self.seeds_of(dataset, model))) > 1
+        }
 
     def design(self, dataset: str) -> Design:
         """Return the rows and splits that a data set's models share."""
@@ -179,6 +217,10 @@ class StoredResults:
 
     def test_predictions(self, dataset: str, model: str) -> Predictions:
         """Return a model's predictions for the rows `design(dataset).test`, with classes as positions."""
+        return self.predictions_by_seed(dataset, model)[0]
+
+    def predictions_by_seed(self, dataset: str, model: str) -> list[Predictions]:
+        """Return the same for each of the model's seeds."""
         cell = self._cell(dataset, model)
         if cell.status != "ok":
             raise InputError(
@@ -186,7 +228,7 @@ class StoredResults:
             )
         if cell.test is None:
             raise InputError(f"Data set {dataset!r} was grown to measure time, and has no predictions.")
-        return cell.test
+        return cell.test_by_seed
 
     def variance_scores(self, dataset: str, models: Sequence[str], metric: str) -> np.ndarray | None:
         """Return the scores on the splits that serve only the standard errors, models by splits, if any."""

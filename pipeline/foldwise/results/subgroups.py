@@ -47,7 +47,7 @@ def subgroup_rows(
             if cell.test is None:
                 scores = [LevelScore(rows=level.rows, reason=f"{cell.status}: {cell.reason}")] * len(scored)
             else:
-                scores = level.scores(scored, cell.test, alpha)
+                scores = level.scores(scored, cell.test_by_seed, alpha)
             for metric, score in zip(scored, scores, strict=True):
                 if problem := problems.get(metric.name):
                     score = LevelScore(rows=level.rows, reason=one_line(problem))

@@ -23,7 +23,8 @@ from foldwise.scoring.summary import DatasetScores, ScoreLookup
 
 SUMMARY, SCORES, BOOTSTRAP = "summary.csv", "scores.csv", "bootstrap.csv"
 SUBGROUPS = "subgroups.csv"
-OPTIONAL = (BOOTSTRAP, SUBGROUPS)  # written only if they have rows
+SEEDS = "seeds.csv"
+OPTIONAL = (BOOTSTRAP, SEEDS, SUBGROUPS)  # written only if they have rows
 # The last column of scores.csv, if some split of the study tests one whole group: that group's name.
 FOLD_GROUP = pa.field("group", pa.string())
 
@@ -31,7 +32,7 @@ _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 _TEXT, _WHOLE, _REAL = pa.string(), pa.int64(), pa.float64()
 _TYPES = dict.fromkeys(("dataset", "model", "resampling", "metric", "how", "status", "reason"), _TEXT)
 _TYPES |= dict.fromkeys(("column", "level"), _TEXT)
-_TYPES |= dict.fromkeys(("splits", "repeat", "fold", "rows"), _WHOLE)
+_TYPES |= dict.fromkeys(("splits", "repeat", "fold", "rows", "seed"), _WHOLE)
 _SCORE_COLUMNS = [field.name for field in fields(Score)]
 _ESTIMATE_COLUMNS = [field.name for field in fields(BootstrapEstimates)]
 
@@ -43,6 +44,7 @@ def _schema(*names: str) -> pa.Schema:
 SCHEMAS = {
     SUMMARY: _schema("dataset", "model", "resampling", "metric", *_SCORE_COLUMNS),
     SCORES: _schema("dataset", "model", "resampling", "repeat", "fold", "metric", "value"),
+    SEEDS: _schema("dataset", "model", "seed", "metric", "value"),
     BOOTSTRAP: _schema("dataset", "model", "metric", *_ESTIMATE_COLUMNS, "reason"),
     SUBGROUPS: _schema("dataset", "model", "column", "level", "metric", *LevelScore._fields),
 }
@@ -72,6 +74,13 @@ def table_pieces(
             each = np.arange(len(names)).repeat(piece.num_rows // len(names))
             piece = piece.append_column(FOLD_GROUP, names.take(each))
         yield SCORES, piece
+    if scored.by_seed:
+        rows = [
+            (record.name, model, seed, metric, value)
+            for (model, metric), values in scored.by_seed.items()
+            for seed, value in values.items()
+        ]
+        yield SEEDS, _from_rows(SEEDS, rows)
     if subgroups:
         yield SUBGROUPS, _from_rows(SUBGROUPS, subgroups)
     if record.change and record.change.changes_training_rows:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ from foldwise.results.staging import Stage, staged
 from foldwise.results.stored import StoredResults, load_results
 from foldwise.results.subgroups import subgroup_rows
 from foldwise.scoring.cell import CellResult
+from foldwise.scoring.design import Design
 from foldwise.scoring.summary import DatasetScores, applicable_metrics, score_dataset
 
 
@@ -37,6 +38,14 @@ class DatasetFits:
     splits: Sequence[Split]
     fits: Mapping[str, Sequence[FitResult]]  # by model: one for each split, role "all" included
     source_rows: SourceRows | None = None
+    # Of the models with several seeds: the same by seed, starting with those in `fits`.
+    by_seed: Mapping[str, Mapping[int, Sequence[FitResult]]] = field(default_factory=dict, kw_only=True)
+
+    def cell(self, design: Design, model: str) -> CellResult:
+        """Join a model's fits, under all its seeds."""
+        if model in self.by_seed:
+            return CellResult.of_seeds(design, self.by_seed[model])
+        return CellResult.of(design, self.fits[model])
 
 
 def write_results(
@@ -99,7 +108,7 @@ def _score(dataset: DatasetFits, settings: Settings, extra_metrics: Sequence[Met
     return score_dataset(
         design,
         list(dataset.fits),
-        lambda model: CellResult.of(design, dataset.fits[model]),
+        partial(dataset.cell, design),
         applicable_metrics(design, [*METRICS.values(), *extra_metrics], ranking),
         {},
         settings.alpha,
@@ -112,7 +121,7 @@ def _score_subgroups(
 ) -> list[tuple]:
     design, ranking = scored.design, settings.metrics.get(dataset.record.task)
     metrics = applicable_metrics(design, [*METRICS.values(), *extra_metrics], ranking)
-    cells = {model: partial(CellResult.of, design, fits) for model, fits in dataset.fits.items()}
+    cells = {model: partial(dataset.cell, design, model) for model in dataset.fits}
     return subgroup_rows(
         dataset.record, scored, dataset.source_rows, cells, metrics, {}, settings.alpha, settings.seed
     )
@@ -120,7 +129,7 @@ def _score_subgroups(
 
 def _write_parquet(
     stage: Stage, position: int, dataset: DatasetFits, scored: DatasetScores, models: Mapping[str, int]
-) -> list[dict[str, str]]:
+) -> list[dict[str, Any]]:
     """Write one data set's Parquet files, and return the manifest's entry for each of its cells."""
     design = scored.design
     files = {
@@ -132,14 +141,19 @@ def _write_parquet(
         files["source_rows"] = parquet.source_rows_table(dataset.source_rows)
     if (extra := parquet.extra_scores_table(scored)).num_rows:
         files["extra_scores"] = extra
+    if dataset.by_seed:
+        files["seed_fits"] = parquet.seed_fits_table(dataset.record.name, design.splits, dataset.by_seed)
     for kind, table in files.items():
         stage.append(parquet.dataset_file(position, kind), parquet.to_bytes(table))
-    entries = []
-    for model, fits in dataset.fits.items():
-        cell = CellResult.of(design, fits)
+    entries: list[dict[str, Any]] = []
+    for model in dataset.fits:
+        cell = dataset.cell(design, model)
         entries.append({"model": model, "status": cell.status, "reason": cell.reason})
-        if cell.test is not None:
-            name = parquet.predictions_file(position, models[model])
-            stage.append(name, parquet.to_bytes(parquet.predictions_table(design, cell)))
-        del cell  # before the next is built
+        if model in dataset.by_seed:
+            entries[-1]["seeds"] = list(dataset.by_seed[model])
+        for number, one in enumerate((cell, *cell.other_seeds)):
+            if one.test is not None:
+                name = parquet.predictions_file(position, models[model], number)
+                stage.append(name, parquet.to_bytes(parquet.predictions_table(design, one)))
+        del cell, one  # before the next is built
     return entries

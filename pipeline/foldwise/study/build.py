@@ -34,6 +34,7 @@ from foldwise.study.evaluations import (
 from foldwise.study.features import check_features
 from foldwise.study.instantiate import add_code_folders, locate
 from foldwise.study.models import ModelBuilder, count_settings
+from foldwise.study.seeds import further_seeds, is_randomised
 from foldwise.study.study import Study
 from foldwise.study.study_yaml import study_yaml
 from foldwise.study.unused_settings import check_settings
@@ -51,7 +52,7 @@ def build_study(config: StudyConfig) -> Study:
     extra_metrics = tuple(load_extra_metric(spec, locate) for spec in config.extra_metrics)
     metrics = METRICS | {metric.name: metric for metric in extra_metrics}
     config = _with_metric_names(config, metrics)
-    builder = ModelBuilder(config.seed, metrics, config.limits)
+    builder = ModelBuilder(config.seed, metrics, config.limits, config.model_seeds or 1)
 
     registry = load_registry(config.registry_file, config.limits)
     specs = _default_datasets(config.models, builder) if config.datasets is None else config.datasets
@@ -126,14 +127,18 @@ def _evaluations(
             notices.append(_override_notice("resampling"))
         if config.costs and item.costs and config.costs != item.costs:
             notices.append(_override_notice("costs"))
+        if builder.model_seeds > 1 and not any(map(is_randomised, models)):
+            message = "`model_seeds` changes nothing here: no model has an unset random_state that it uses."
+            notices.append(Notice("warning", "unused_seeds", message))
         if notices:
             dataset = replace(dataset, notices=(*dataset.notices, *notices))
         evaluation = make_evaluation(dataset, scheme, models, metric, costs, config.seed, config.limits)
+        evaluation = replace(evaluation, further_seeds=further_seeds(config.seed, config.model_seeds))
         evaluations += [evaluation, *variant_evaluations(evaluation, variants, config.seed, config.limits)]
     if not evaluations:
         raise _no_model_suits(loaded[0].dataset, points[0])
     fits = sum(
-        len(evaluation.splits) * max(1, len(model.candidates))
+        len(evaluation.splits) * max(1, len(model.candidates)) * (1 + len(evaluation.further_seeds_of(model)))
         for evaluation in evaluations
         for model in evaluation.models
     )

@@ -16,8 +16,8 @@ from foldwise.study.instantiate import cloned, instantiate, locate, parameter_de
 SEARCHES = ("param_grid", "param_distributions")  # where an estimator's own search lists its settings
 
 
-def build_estimator(spec: ModelSpec, task: str, seed: int, where: str) -> Any | None:
-    """Return the unfitted estimator, after its steps and with its seeds set; None for another task."""
+def build_estimator(spec: ModelSpec, task: str, where: str) -> Any | None:
+    """Return the unfitted estimator, after its steps; None for another task."""
     settings = spec.estimator
     if task == "regression" and spec.regressor:
         settings = regressor_settings(spec.regressor, spec.estimator, where)
@@ -36,7 +36,6 @@ def build_estimator(spec: ModelSpec, task: str, seed: int, where: str) -> Any | 
         raise InputError(f"{where}: QDA's eigen solver ignores reg_param. Set shrinkage instead.")
     if spec.steps:
         estimator = _pipeline(spec.steps, estimator, where)
-    _set_seeds(estimator, seed)
     return estimator
 
 
@@ -62,20 +61,6 @@ def _pipeline(steps: Mapping[Any, Any], estimator: Any, where: str) -> Any:
     has_sampler = any(hasattr(step, "fit_resample") for _, step in built)
     pipeline = locate("imblearn.pipeline.Pipeline", where) if has_sampler else Pipeline
     return cloned(pipeline([*built, (FINAL_STEP, estimator)]), where)
-
-
-def _set_seeds(estimator: Any, seed: int) -> None:
-    """Set every `random_state` that is unset, at any depth."""
-    if unset := [name for name, value in parameters(estimator, "random_state") if value is None]:
-        estimator.set_params(**dict.fromkeys(unset, seed))
-    for part in (estimator, *estimator.get_params().values()):
-        # CatBoost lists only the parameters that are set.
-        is_unlisted = is_estimator(part) and not part.get_params().keys() & {"random_state", "random_seed"}
-        if is_unlisted and type(part).__module__.startswith("catboost"):
-            part.set_params(random_state=seed)
-    for _, splitter in parameters(estimator, "cv"):  # a splitter is not an estimator, so set_params misses it
-        if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
-            splitter.random_state = seed
 
 
 def parameters(estimator: Any, *names: str) -> Iterator[tuple[str, Any]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ from foldwise.results.records import DatasetRecord
 from foldwise.results.uneven_classes import warning_before_fitting
 from foldwise.study.adapt import adapt_model
 from foldwise.study.features import given_noise
+from foldwise.study.seeds import is_randomised, reseeded
 from foldwise.variants.noise_attributes import NoiseAttributes
 from foldwise.variants.variant import TrainingVariant, Variant
 
@@ -47,6 +49,19 @@ class Evaluation:
     context: MetricContext
     change: TrainingVariant | None = None  # applied to the training rows of each split
     source_rows: SourceRows | None = None  # kept apart from `dataset`, which goes to the workers
+    further_seeds: tuple[int, ...] = ()  # of `model_seeds`, after the study's own
+
+    def further_seeds_of(self, model: Model) -> tuple[int, ...]:
+        """Return the seeds with which a model is fitted again. A variant that is only timed needs none."""
+        return self.further_seeds if is_randomised(model) and self.record.keeps_predictions else ()
+
+    @cached_property
+    def reseeded(self) -> dict[Model, dict[int, Model]]:
+        """Each model under each of its further seeds."""
+        return {
+            model: {seed: reseeded(model, seed) for seed in self.further_seeds_of(model)}
+            for model in self.models
+        }
 
     @property
     def only_split(self) -> Split | None:

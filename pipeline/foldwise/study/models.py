@@ -21,6 +21,7 @@ from foldwise.study.estimators import build_estimator, parameters
 from foldwise.study.instantiate import describe, import_path
 from foldwise.study.label_parameters import frozen_parts
 from foldwise.study.missing_values import handles_missing
+from foldwise.study.seeds import is_randomised, seed_estimator
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class ModelBuilder:
     seed: int
     metrics: Mapping[str, Metric]
     limits: Limits
+    model_seeds: int = 1
     _built: dict[str, dict[str, Model | None]] = field(default_factory=dict)  # by name, then task
 
     def for_task(self, point: GridPoint, task: str) -> Model | None:
@@ -77,6 +79,7 @@ class ModelBuilder:
             decide=written.get("decide"),
             calibrate=next((model.calibration for model in models.values() if model.calibration), None),
             description=point.spec.description,
+            model_seeds=self.model_seeds if any(map(is_randomised, models.values())) else 1,
         )
 
     def _build(self, point: GridPoint, task: str) -> Model | None:
@@ -107,11 +110,14 @@ class ModelBuilder:
         return tuple(candidates)
 
     def _untuned(self, name: str, spec: ModelSpec, task: str) -> Model | None:
-        estimator = build_estimator(spec, task, self.seed, f"Model {name!r}")
+        estimator = build_estimator(spec, task, f"Model {name!r}")
         if estimator is None:
             return None
         calibration = spec.calibrate if task == "classification" else None
-        return Model(name, estimator, _preparation(spec, estimator), calibration=calibration)
+        paths = seed_estimator(estimator, self.seed)
+        return Model(
+            name, estimator, _preparation(spec, estimator), calibration=calibration, seed_paths=paths
+        )
 
 
 def _may_change_task(key: str, value: Any) -> bool:

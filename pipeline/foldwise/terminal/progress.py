@@ -42,6 +42,8 @@ def print_plan(plan: Plan, full: bool) -> None:
         say(f"{count(len(variants), 'variant')}: {join_names(variants, MAX_NAMES)}")
     names = [model.name for model in study.models]
     say(f"{count(len(names), 'model')}: {join_names(names, None if full else MAX_NAMES)}", "bold")
+    if seeded := {model.name: model.model_seeds for model in study.models if model.model_seeds > 1}:
+        say(f"  with {max(seeded.values())} seeds each: {join_names(seeded, None if full else MAX_NAMES)}")
     print_warnings(study)
     if full:
         for description, fits in plan.shared_work().items():

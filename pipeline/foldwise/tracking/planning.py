@@ -55,6 +55,7 @@ _SUMMARY_FILES = (
     "report.html",
     "summary.csv",
     "bootstrap.csv",
+    "seeds.csv",
     "subgroups.csv",
     "importance.csv",
     "comparison.json",
@@ -174,6 +175,8 @@ def _run_key(dataset: DatasetRecord, model: ModelRecord, seed: int, score: Score
     scoring = [dataset.positive, dataset.costs, dataset.resampling.get("estimate")]
     outcome = [f"{score.value:.6g}", f"{score.sd:.6g}"]
     fitted = [model.name, model.keys.get(dataset.task), seed, score.status, outcome]
+    if model.model_seeds > 1:
+        fitted.append(model.model_seeds)
     return f"{digest(data)}-{digest([scoring, fitted])}"
 
 
@@ -203,6 +206,7 @@ def _params(dataset: DatasetRecord, model: ModelRecord, seed: int) -> dict[str, 
         "tuning": model.tuning or None,
         "decide": model.decide,
         "calibrate": model.calibrate,
+        "model_seeds": model.model_seeds if model.model_seeds > 1 else None,
         "features": None if "features" in model.point else model.features or None,  # a point names its set
         "positive": dataset.positive,
         "costs": dataset.costs,
