@@ -34,6 +34,7 @@ time_budget: null    # seconds a fit, for the recommendation
 noise: {attributes: 0, labels: []}
 learning_curve: []   # shares of the training rows
 scaling: []          # numbers of training rows, for timing
+importance: null     # true shuffles each input among the test rows, to see which the models need
 
 out: null
 show: []             # metrics to print beside the ranking one

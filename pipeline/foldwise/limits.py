@@ -18,4 +18,5 @@ class Limits:
     jobs: int = 10_000  # in a sweep
     generated_mb: int = 8192  # of added noise attributes, or of a grown training set
     fits: int = 2_000_000
+    importance_inputs: int = 500  # of one model; the test rows are predicted again for each
     kernel_mb: int = 512  # a shared kernel matrix larger than this is not built

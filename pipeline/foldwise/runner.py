@@ -128,9 +128,9 @@ def fit_all(plan: Plan, tracker: Tracker | None, quiet: bool) -> dict[str, int]:
             )
 
     computed = 0
-    if pending := [fit for fit in plan.fits if fit not in plan.results]:
+    if any(fit not in plan.results for fit in plan.fits):
         with Progress(plan, quiet) as progress:
-            computed = run_rounds(plan, [pending], watch)
+            computed = run_rounds(plan, plan.rounds(), watch)
     done, failed = plan.count("ok"), plan.count("failed", "timeout")
     return {"planned": done + failed, "computed": computed, "cached": done - computed, "failed": failed}
 

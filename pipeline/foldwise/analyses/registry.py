@@ -11,6 +11,7 @@ from foldwise.analyses.analysis import Analysis, AnalysisInput, Findings
 from foldwise.analyses.costs import COSTS
 from foldwise.analyses.decision_curves import DECISION_CURVES
 from foldwise.analyses.feature_sets import FEATURE_SETS
+from foldwise.analyses.importance import IMPORTANCE
 from foldwise.analyses.learning_curves import LEARNING_CURVES
 from foldwise.analyses.noise import NOISE
 from foldwise.analyses.precision import PRECISION
@@ -31,6 +32,7 @@ _BUILT_IN: tuple[Analysis[Any], ...] = (
     SEEDS,
     FEATURE_SETS,
     SUBGROUPS,
+    IMPORTANCE,
     TIME,
     SIZE,
     NOISE,

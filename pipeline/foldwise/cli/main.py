@@ -24,7 +24,7 @@ Commands (each has --help):
 Keys:
   data       dataset datasets registry target group positive, and drop, time, task, sheet, ...
   models     model models save_models refit
-  design     resampling (resampling.folds=5) seed model_seeds noise learning_curve scaling
+  design     resampling (resampling.folds=5) seed model_seeds noise learning_curve scaling importance
   verdict    metric extra_metrics costs alpha control rope time_budget
   running    out workers timeout share cache engine tracking.uri tracking.experiment tracking.enabled
 

@@ -160,6 +160,7 @@ class StudyConfig(Spec):
     learning_curve: list[Any]
     scaling: list[Any]
     extra_metrics: list[Any]
+    importance: Switch | None
 
     # Scoring and comparing
     metric: MetricName | None

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
 import sklearn
 
 from foldwise.engine.cache import Cache
+from foldwise.engine.importance import PermuteInputs
 from foldwise.engine.shortcuts.catalog import group_models
 from foldwise.engine.work import FitContext, Probe
 from foldwise.models.fingerprint import digest
@@ -18,8 +19,10 @@ from foldwise.models.global_state import unusual_settings
 from foldwise.models.model import Model
 from foldwise.predictions import FitResult
 from foldwise.resampling.split import Split
+from foldwise.results.importance import ProbedFits
 from foldwise.results.write import DatasetFits
 from foldwise.study.evaluations import Evaluation
+from foldwise.study.importance import inputs_of_model
 from foldwise.study.study import Study
 
 CacheKey = tuple[str, bytes]  # of the cell, and of the split within it
@@ -50,7 +53,53 @@ class Plan:
             for model in evaluation.models
             for seeded in (model, *evaluation.reseeded[model].values())
         ]
+        self._probed: dict[Fit, Fit] = {}  # the same fit, with the probe for `importance`
+        self._replaced: set[Fit] = set()  # those that are not done themselves, unless the probed one fails
+        for evaluation in study.evaluations:
+            self._add_importance(evaluation)
+        self.fits = [*(fit for fit in self.fits if fit not in self._replaced), *self._probed.values()]
         self.pending(self.fits)
+        self._score_probed()
+
+    def rounds(self) -> Iterator[list[Fit]]:
+        """Yield the study's fits, and then without their probe those that failed with it."""
+        yield self.fits
+        self._score_probed()
+        if failed := {probed for probed in self._probed.values() if self.results[probed].status != "ok"}:
+            again = [
+                fit for fit, probed in self._probed.items() if probed in failed and fit in self._replaced
+            ]
+            self.fits = [*(fit for fit in self.fits if fit not in failed), *again]
+            yield again
+
+    def _add_importance(self, evaluation: Evaluation) -> None:
+        """Probe the outer fits. One that shares a shortcut is done both ways, so that its score stays."""
+        if evaluation.importance is None:
+            return
+        probe = PermuteInputs.of(evaluation.importance, evaluation.context, self.study.settings.seed)
+        models = [model for model in evaluation.models if inputs_of_model(model, evaluation.dataset)]
+        untuned = [model for model in evaluation.models if not model.is_tuned]
+        for split in (split for split in evaluation.splits if split.role == "outer"):
+            groups = group_models(untuned, split, self.context(evaluation, ()))
+            sharing = {untuned[i] for shortcut, members in groups if shortcut is not None for i in members}
+            for fit in (Fit(evaluation, model, split) for model in models):
+                self._probed[fit] = fit._replace(probes=(probe,))
+                if fit.model not in sharing:
+                    self._replaced.add(fit)
+
+    def _score_probed(self) -> None:
+        for fit in self._replaced:
+            if (result := self.results.get(self._probed[fit])) is not None and result.status == "ok":
+                self.results[fit] = result
+
+    def _importance(self, evaluation: Evaluation) -> dict[str, ProbedFits]:
+        found = {}
+        for model in evaluation.models:
+            probed = (self._probed.get(Fit(evaluation, model, split)) for split in evaluation.splits)
+            if evaluation.importance and (fits := [self.results[fit] for fit in probed if fit]):
+                inputs = inputs_of_model(model, evaluation.dataset)
+                found[model.name] = ProbedFits(evaluation.importance, inputs, fits)
+        return found
 
     def pending(self, fits: Iterable[Fit]) -> list[Fit]:
         """Return those of `fits` that must be computed, after taking from the cache what it has."""
@@ -97,6 +146,7 @@ class Plan:
             evaluation.splits,
             fits,
             evaluation.source_rows,
+            self._importance(evaluation),
             by_seed=by_seed,
         )
 

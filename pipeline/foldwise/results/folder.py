@@ -24,6 +24,7 @@ from foldwise.outfolder import LOCK, holds_only_a_claim
 from foldwise.predictions import FIT_MEASURES
 from foldwise.resampling.schemes import SCHEMES
 from foldwise.results import parquet, tables
+from foldwise.results.importance import InputImportance, read_importance
 from foldwise.results.records import FORMAT, DatasetRecord, ModelRecord, Settings, read_record
 from foldwise.results.staging import STAGE
 from foldwise.scoring.cell import CellResult, SplitScores
@@ -42,6 +43,7 @@ class Folder:
         self.manifest = self._read_manifest()
         self._fits: dict[str, pa.Table] = {}
         self._seed_fits: dict[str, pa.Table] = {}
+        self._importance: dict[str, list[InputImportance]] = {}
         with self._decoding("manifest.json"):
             self._read_records()
             self._digests: dict[str, str] = dict(self.manifest["files"])
@@ -105,6 +107,16 @@ class Folder:
                 self._seed_fits[dataset] = self._parquet(name).select(parquet.FITS.names).cast(parquet.FITS)
         earlier = sum(len(self.seeds[dataset, other]) - 1 for other in models[: models.index(model)])
         return self._seed_fits[dataset].slice(splits * (earlier + seed - 1), splits)
+
+    def importance(self, dataset: str, model: str) -> list[InputImportance]:
+        """Return the importance of each input to a model, if it was measured."""
+        if (
+            dataset not in self._importance
+            and (name := self._dataset_file(dataset, "importance")) in self._digests
+        ):
+            with self._decoding(name):
+                self._importance[dataset] = read_importance(self._parquet(name))
+        return [row for row in self._importance.get(dataset, ()) if row.model == model]
 
     def extra_scores(self, dataset: str) -> dict[str, dict[str, SplitScores]]:
         """Return the stored scores of the extra metrics, by model and metric."""
@@ -188,7 +200,9 @@ class Folder:
         yield from (name for name in tables.SCHEMAS if name not in tables.OPTIONAL or name in self._digests)
         for dataset, record in self.datasets.items():
             yield from (self._dataset_file(dataset, kind) for kind in ("rows", "splits", "fits"))
-            optional = (self._dataset_file(dataset, kind) for kind in ("extra_scores", "source_rows"))
+            optional = (
+                self._dataset_file(dataset, kind) for kind in ("extra_scores", "source_rows", "importance")
+            )
             yield from (name for name in optional if name in self._digests)
             for model, (status, _) in self.cells[dataset].items():
                 if status == "ok" and record.keeps_predictions:

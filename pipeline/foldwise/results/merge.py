@@ -188,11 +188,16 @@ def _fitted_to_costs(model: ModelRecord, folder: Folder) -> bool:
 
 
 def _cells(dataset: str, models: Sequence[tuple[ModelRecord, MergedModel]]) -> dict[str, CellLocation]:
-    """Of a cell that several folders hold, take one that finished, and then one that was timed alone."""
+    """Of a cell that several folders hold, take one that finished, has importance, and was timed alone."""
 
-    def preference(location: CellLocation) -> tuple[bool, int]:
+    def preference(location: CellLocation) -> tuple[bool, bool, int]:
         status, _ = location.folder.cells[dataset][location.model]
-        return status == "ok", sum(location.folder.fits(dataset, location.model)["alone"].to_pylist())
+        has_importance = any(not row.reason for row in location.folder.importance(dataset, location.model))
+        return (
+            status == "ok",
+            has_importance,
+            sum(location.folder.fits(dataset, location.model)["alone"].to_pylist()),
+        )
 
     cells = {}
     for record, merged_model in models:

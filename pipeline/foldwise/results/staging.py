@@ -22,6 +22,7 @@ _OURS = (
     "bootstrap.csv",
     "seeds.csv",
     "subgroups.csv",
+    "importance.csv",
     "models.json",
     "datasets",
 )

@@ -21,6 +21,7 @@ from foldwise.predictions import Predictions
 from foldwise.resampling.split import Split
 from foldwise.results import parquet, tables
 from foldwise.results.folder import Folder
+from foldwise.results.importance import OTHER_COSTS, InputImportance, csv_rows
 from foldwise.results.index import ResultsIndex
 from foldwise.results.rows import fold_names, implied_source_rows, rows_frame, unite_source_rows
 from foldwise.results.subgroups import stored_extra_scores, subgroup_rows
@@ -72,6 +73,22 @@ class StoredResults:
     def subgroups(self) -> pd.DataFrame:
         """A row for each data set, model, level of a subgroup column and metric."""
         return self._table(tables.SUBGROUPS)
+
+    @cached_property
+    def importance(self) -> pd.DataFrame:
+        """A row for each data set, model and input: how much worse the score gets when that is shuffled."""
+        return self._table(tables.IMPORTANCE)
+
+    def importance_estimates(self, dataset: str) -> list[InputImportance]:
+        """Return what lies behind a data set's rows of `importance`, in the metric of its own study."""
+        found = []
+        for model, (folder, stored_name) in self.index.cells[dataset].items():
+            other_costs = folder.datasets[dataset].costs != self.datasets[dataset].costs
+            for row in folder.importance(dataset, stored_name):
+                if other_costs and self.metrics[row.metric].uses_costs:
+                    row = InputImportance(model, row.input, row.metric, reason=OTHER_COSTS)
+                found.append(row._replace(model=model))
+        return found
 
     @cached_property
     def lookup(self) -> ScoreLookup:
@@ -267,7 +284,8 @@ class StoredResults:
             scored = self._rescore(dataset)
             subgroups = self._rescore_subgroups(dataset, scored)
             names = folds[dataset] if named_folds else None
-            for name, piece in tables.table_pieces(record, scored, subgroups, names):
+            inputs = csv_rows(dataset, self.importance_estimates(dataset), self.settings.alpha)
+            for name, piece in tables.table_pieces(record, scored, subgroups, names, inputs):
                 pieces[name].append(piece)
         return pieces
 

@@ -22,17 +22,16 @@ from foldwise.scoring.cell import SplitScores, one_line
 from foldwise.scoring.summary import DatasetScores, ScoreLookup
 
 SUMMARY, SCORES, BOOTSTRAP = "summary.csv", "scores.csv", "bootstrap.csv"
-SUBGROUPS = "subgroups.csv"
-SEEDS = "seeds.csv"
-OPTIONAL = (BOOTSTRAP, SEEDS, SUBGROUPS)  # written only if they have rows
+SEEDS, SUBGROUPS, IMPORTANCE = "seeds.csv", "subgroups.csv", "importance.csv"
+OPTIONAL = (BOOTSTRAP, SEEDS, SUBGROUPS, IMPORTANCE)  # written only if they have rows
 # The last column of scores.csv, if some split of the study tests one whole group: that group's name.
 FOLD_GROUP = pa.field("group", pa.string())
 
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 _TEXT, _WHOLE, _REAL = pa.string(), pa.int64(), pa.float64()
 _TYPES = dict.fromkeys(("dataset", "model", "resampling", "metric", "how", "status", "reason"), _TEXT)
-_TYPES |= dict.fromkeys(("column", "level"), _TEXT)
 _TYPES |= dict.fromkeys(("splits", "repeat", "fold", "rows", "seed"), _WHOLE)
+_TYPES |= dict.fromkeys(("column", "level", "input"), _TEXT)
 _SCORE_COLUMNS = [field.name for field in fields(Score)]
 _ESTIMATE_COLUMNS = [field.name for field in fields(BootstrapEstimates)]
 
@@ -47,6 +46,7 @@ SCHEMAS = {
     SEEDS: _schema("dataset", "model", "seed", "metric", "value"),
     BOOTSTRAP: _schema("dataset", "model", "metric", *_ESTIMATE_COLUMNS, "reason"),
     SUBGROUPS: _schema("dataset", "model", "column", "level", "metric", *LevelScore._fields),
+    IMPORTANCE: _schema("dataset", "model", "input", "metric", "value", "low", "high"),
 }
 
 
@@ -55,6 +55,7 @@ def table_pieces(
     scored: DatasetScores,
     subgroups: Sequence[tuple] = (),
     fold_names: Sequence[str] | None = None,
+    importance: Sequence[tuple] = (),
 ) -> Iterator[tuple[str, pa.Table]]:
     """Yield one data set's rows of each table, a piece at a time, each with the table's name.
 
@@ -83,6 +84,8 @@ def table_pieces(
         yield SEEDS, _from_rows(SEEDS, rows)
     if subgroups:
         yield SUBGROUPS, _from_rows(SUBGROUPS, subgroups)
+    if importance:
+        yield IMPORTANCE, _from_rows(IMPORTANCE, importance)
     if record.change and record.change.changes_training_rows:
         return  # the stored training rows are not those that the models saw
     estimates = [

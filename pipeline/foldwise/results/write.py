@@ -17,7 +17,7 @@ from foldwise.metrics.catalog import METRICS
 from foldwise.metrics.metric import Metric
 from foldwise.predictions import FitResult
 from foldwise.resampling.split import Split
-from foldwise.results import parquet, tables
+from foldwise.results import importance, parquet, tables
 from foldwise.results.families import with_families
 from foldwise.results.records import FORMAT, DatasetRecord, ModelRecord, Settings, encode_manifest
 from foldwise.results.rows import fold_names
@@ -38,6 +38,7 @@ class DatasetFits:
     splits: Sequence[Split]
     fits: Mapping[str, Sequence[FitResult]]  # by model: one for each split, role "all" included
     source_rows: SourceRows | None = None
+    probed: Mapping[str, importance.ProbedFits] = field(default_factory=dict)  # by model
     # Of the models with several seeds: the same by seed, starting with those in `fits`.
     by_seed: Mapping[str, Mapping[int, Sequence[FitResult]]] = field(default_factory=dict, kw_only=True)
 
@@ -73,7 +74,8 @@ def write_results(
             scored = _score(dataset, settings, extra_metrics)
             subgroups = _score_subgroups(dataset, scored, settings, extra_metrics)
             folds = fold_names(dataset.splits, dataset.row_data, dataset.source_rows) if named_folds else None
-            for name, piece in tables.table_pieces(record, scored, subgroups, folds):
+            inputs = _write_importance(stage, position, dataset, scored, settings.alpha)
+            for name, piece in tables.table_pieces(record, scored, subgroups, folds, inputs):
                 header = b"" if name in stage else tables.csv_header(name)
                 stage.append(name, header + tables.csv_lines(name, piece))
             cells.append(_write_parquet(stage, position, dataset, scored, positions))
@@ -125,6 +127,16 @@ def _score_subgroups(
     return subgroup_rows(
         dataset.record, scored, dataset.source_rows, cells, metrics, {}, settings.alpha, settings.seed
     )
+
+
+def _write_importance(
+    stage: Stage, position: int, dataset: DatasetFits, scored: DatasetScores, alpha: float
+) -> list[tuple]:
+    """Write the estimates of importance, if there are any, and return their rows of importance.csv."""
+    if found := importance.measure_importance(scored.design, dataset.probed, scored.summary):
+        table = importance.importance_table(found)
+        stage.append(parquet.dataset_file(position, "importance"), parquet.to_bytes(table))
+    return importance.csv_rows(dataset.record.name, found, alpha)
 
 
 def _write_parquet(

@@ -32,6 +32,7 @@ from foldwise.study.evaluations import (
     variant_evaluations,
 )
 from foldwise.study.features import check_features
+from foldwise.study.importance import with_importance
 from foldwise.study.instantiate import add_code_folders, locate
 from foldwise.study.models import ModelBuilder, count_settings
 from foldwise.study.seeds import further_seeds, is_randomised
@@ -63,6 +64,8 @@ def build_study(config: StudyConfig) -> Study:
     ranking = _ranking_metrics(config.metric, metrics, datasets)
     evaluations, without_models = _evaluations(config, loaded, models.points, builder, resampling, ranking)
     check_refit(config.refit, evaluations)
+    if config.importance:
+        evaluations = with_importance(evaluations, config.limits)
     running = {model.name for evaluation in evaluations for model in evaluation.models}
     left_out |= without_models
     left_out |= {p.name: "no data set is of its task" for p in models.points if p.name not in running}

@@ -49,6 +49,7 @@ class Evaluation:
     context: MetricContext
     change: TrainingVariant | None = None  # applied to the training rows of each split
     source_rows: SourceRows | None = None  # kept apart from `dataset`, which goes to the workers
+    importance: Metric | None = None  # in which the importance of its inputs is measured, if it is
     further_seeds: tuple[int, ...] = ()  # of `model_seeds`, after the study's own
 
     def further_seeds_of(self, model: Model) -> tuple[int, ...]:

@@ -147,10 +147,11 @@ class Progress:
             result, model, dataset = self._plan.results[fit], fit.model.name, fit.evaluation.record.name
             if result.status != "ok" and (model, dataset) not in self._failing:
                 self._failing.add((model, dataset))
-                self.warn(f"{model} failed on {dataset}: {result.reason}")
+                again = " (its scores are tried again without importance)" if fit.probes else ""
+                self.warn(f"{model} failed on {dataset}: {result.reason}{again}")
             for message in result.left_out:
                 self._name_left_out(model, dataset, message)
-        now = time.monotonic()
+        now, self._done = time.monotonic(), min(self._done, self._total)  # some may be done again
         if self._bar:
             self._bar.update(self._task, completed=self._done)
         elif not self._quiet and self._done and now - self._last_line >= SECONDS_BETWEEN_LINES:
