@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -31,8 +31,8 @@ class Predictions:
 
     def take(self, rows: np.ndarray | slice) -> Predictions:
         """Return the predictions at those positions."""
-        y_score = None if self.y_score is None else self.y_score[rows]
-        return replace(self, y_pred=self.y_pred[rows], y_score=y_score)
+        y_score = self.y_score
+        return Predictions(self.y_pred[rows], None if y_score is None else y_score[rows], self.score_kind)
 
     @staticmethod
     def concatenate(parts: Sequence[Predictions], score_kind: ScoreKind | None = None) -> Predictions:
@@ -40,10 +40,15 @@ class Predictions:
         y_pred = np.concatenate([part.y_pred for part in parts])
         y_pred = y_pred.astype(np.intp if y_pred.dtype.kind in "iu" else float, copy=False)
         kind = common_score_kind(parts) if score_kind is None else score_kind
-        scores = [part.y_score for part in parts if part.y_score is not None]
-        if not kind or len(scores) < len(parts):
-            return Predictions(y_pred)
-        return Predictions(y_pred, np.concatenate(scores, dtype=float), kind)
+        y_score, start = None, 0
+        for part in parts:  # one at a time, since each may come from a file
+            if not kind or (scores := part.y_score) is None:
+                return Predictions(y_pred)
+            if y_score is None:
+                y_score = np.empty((len(y_pred), scores.shape[1]))
+            y_score[start : start + len(part)] = scores
+            start += len(part)
+        return Predictions(y_pred, y_score, kind)
 
 
 def common_score_kind(parts: Sequence[Predictions]) -> ScoreKind:

@@ -87,7 +87,6 @@ def run_study(study: Study, tracker: Tracker | None, *, quiet: bool = False, com
             study.extra_metrics,
             named_folds,
         )
-        plan.results.clear()  # the folder has them now, and with many classes they are large
         if tracker:
             tracker.log_runs(results)
         comparisons = compare_results(results)

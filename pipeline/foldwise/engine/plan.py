@@ -13,6 +13,7 @@ import sklearn
 from foldwise.engine.cache import Cache
 from foldwise.engine.importance import PermuteInputs
 from foldwise.engine.shortcuts.catalog import group_models
+from foldwise.engine.spill import Spill
 from foldwise.engine.work import FitContext, Probe
 from foldwise.models.fingerprint import digest
 from foldwise.models.global_state import unusual_settings
@@ -44,6 +45,7 @@ class Plan:
         self.study = study
         self.cache = Cache(study.execution.cache) if study.execution.cache else None
         self.results: dict[Fit, FitResult] = {}
+        self._spill = Spill()
         self.context = cache(partial(_fit_context, study))  # a bound method would keep the results alive
         self._cell_key, self._split_key = cache(cell_key), cache(split_key)
         self.fits = [
@@ -113,8 +115,12 @@ class Plan:
         for cell, wanted in cells.items():
             for split, result in self.cache.read(cell, wanted).items():
                 if result.alone or self.study.settings.share:
-                    self.results.update(dict.fromkeys(wanted[split], result))
+                    self.record(wanted[split], result)
         return [fit for fit in unknown if fit not in self.results]
+
+    def record(self, fits: Iterable[Fit], result: FitResult) -> None:
+        """Note the result that `fits` share."""
+        self.results.update(dict.fromkeys(fits, self._spill.keep(result)))
 
     def cache_key(self, fit: Fit) -> CacheKey | None:
         """Return the content key of `fit`: fits with the same one are the same work. None is never cached."""

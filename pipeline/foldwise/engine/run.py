@@ -65,7 +65,7 @@ def _run(plan: Plan, fits: Sequence[Fit], executor: Executor, watch: Watch) -> i
                 is_whole = not finished.result.left_out  # with more memory, say, it would differ
                 if plan.cache is not None and is_whole and (key := plan.cache_key(served[0])):
                     plan.cache.write(*key, finished.result)
-            plan.results.update(dict.fromkeys(served, finished.result))
+            plan.record(served, finished.result)
             ended += served
         watch(ended)
     return computed

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -48,8 +48,8 @@ class Folder:
             self._read_records()
             self._digests: dict[str, str] = dict(self.manifest["files"])
             for name in self._files():
-                with self._locate(name).open("rb") as file:
-                    self._check(name, hashlib.file_digest(file, "sha256").hexdigest())
+                with self._open(name):
+                    pass
 
     def table(self, name: str) -> pd.DataFrame:
         """Return one of the CSV tables; an empty one if the study wrote none."""
@@ -90,8 +90,8 @@ class Folder:
             cell = CellResult(measures=measures, shared=int((~fits["alone"].to_numpy()[outer]).sum()))
         if not design.keeps_predictions:
             return cell
-        with self._decoding(name := self._predictions_file(dataset, model, seed)):
-            return parquet.read_predictions(self._parquet(name), design, cell)
+        with self._decoding(name := self._predictions_file(dataset, model, seed)), self._open(name) as file:
+            return parquet.read_predictions(file, design, cell)
 
     def fits(self, dataset: str, model: str, seed: int = 0) -> pa.Table:
         """Return a cell's rows of fits.parquet, or those of the `seed` at that position among its seeds."""
@@ -224,6 +224,14 @@ class Folder:
         content = self._locate(name).read_bytes()
         self._check(name, hashlib.sha256(content).hexdigest())
         return content
+
+    @contextmanager
+    def _open(self, name: str) -> Iterator[IO[bytes]]:
+        """Check a file and give it open, without holding all of it in memory."""
+        with self._locate(name).open("rb") as file:
+            self._check(name, hashlib.file_digest(file, "sha256").hexdigest())
+            file.seek(0)
+            yield file
 
     def _locate(self, name: str) -> Path:
         path = Path(os.path.realpath(self.path / name))

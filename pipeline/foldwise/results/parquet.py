@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import io
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, fields, replace
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -31,6 +31,8 @@ _TEXT, _REAL, _ROW = pa.string(), pa.float64(), pa.int32()
 _PARTS = {"test": "test", "train": "train", "all": "apparent", "variance": "variance"}
 _ROW_COLUMNS = {field.name: field.name for field in fields(RowData)} | {"groups": "group"}
 _SCORE_KINDS: tuple[ScoreKind, ...] = ("proba", "decision")
+# The size of a row group of predictions. Only one group is copied at a time, in writing and in reading.
+_BLOCK_SCORES, _MIN_BLOCK_ROWS = 1 << 20, 1 << 10
 
 FITS = pa.schema(
     {"dataset": _TEXT, "model": _TEXT, "repeat": pa.int64(), "fold": pa.int64(), "role": _TEXT}
@@ -56,20 +58,24 @@ def predictions_file(dataset: int, model: int, seed: int = 0) -> str:
 
 def to_bytes(table: pa.Table) -> bytes:
     """Return `table` as a Parquet file."""
+    return _write(table.schema, [table])
+
+
+def _write(schema: pa.Schema, blocks: Iterable[pa.Table]) -> bytes:
     sink = io.BytesIO()  # it hands over its bytes without a copy
     # Row numbers mostly rise in small steps, so their differences take next to no space.
-    deltas = [name for name in table.column_names if table[name].type == _ROW]
-    deltas += [
-        f"{name}.list.element" for name in table.column_names if table[name].type == pa.large_list(_ROW)
-    ]
-    pq.write_table(
-        table,
+    deltas = [field.name for field in schema if field.type == _ROW]
+    deltas += [f"{field.name}.list.element" for field in schema if field.type == pa.large_list(_ROW)]
+    with pq.ParquetWriter(
         sink,
+        schema,
         compression="zstd",
-        use_dictionary=[name for name in table.column_names if table[name].type == _TEXT],
+        use_dictionary=[field.name for field in schema if field.type == _TEXT],
         column_encoding=dict.fromkeys(deltas, "DELTA_BINARY_PACKED"),
         write_statistics=False,
-    )
+    ) as writer:
+        for block in blocks:
+            writer.write_table(block)
     return sink.getvalue()
 
 
@@ -140,41 +146,59 @@ def read_splits(table: pa.Table, rows: int) -> list[Split]:
     ]
 
 
-def predictions_table(design: Design, cell: CellResult) -> pa.Table:
-    """Return a cell's predictions, each with the split and the row that it is for."""
-    tables = []
-    for part, attribute in _PARTS.items():
-        if (predictions := getattr(cell, attribute)) is None:
-            continue
-        rows = getattr(design, attribute)
-        columns = {
-            "part": pa.repeat(part, len(predictions)),
-            "split": rows.split.astype(np.int32),
-            "row": rows.row.astype(np.int32),
-            "y_pred": predictions.y_pred.astype(np.int32 if design.context.classes else float),
-        }
-        if predictions.y_score is not None:
-            for position, scores in enumerate(predictions.y_score.T):
-                columns[f"{predictions.score_kind}_{position}"] = scores
-        tables.append(pa.table(columns))
-    return pa.concat_tables(tables, promote_options="default")
+def predictions_bytes(design: Design, cell: CellResult) -> bytes:
+    """Return the file of a cell's predictions, each with the split and the row that it is for."""
+    parts = {part: one for part, name in _PARTS.items() if (one := getattr(cell, name)) is not None}
+    kind = next((one.score_kind for one in parts.values() if one.y_score is not None), "")
+    classes = design.context.classes
+    scores = [f"{kind}_{position}" for position in range(classes if kind else 0)]
+    columns = {"part": _TEXT, "split": _ROW, "row": _ROW, "y_pred": _ROW if classes else _REAL}
+    schema = pa.schema(columns | dict.fromkeys(scores, _REAL))
+    step = max(_MIN_BLOCK_ROWS, _BLOCK_SCORES // max(1, len(scores)))
+
+    def blocks() -> Iterator[pa.Table]:
+        for part, predictions in parts.items():
+            rows = getattr(design, _PARTS[part])
+            for start in range(0, len(predictions), step):
+                block = slice(start, start + step)
+                some = predictions.take(block)
+                y_score = [pa.nulls(len(some))] * len(scores) if some.y_score is None else some.y_score.T
+                arrays = [pa.repeat(part, len(some)), rows.split[block], rows.row[block], some.y_pred]
+                yield pa.table([*arrays, *y_score], schema=schema)
+
+    return _write(schema, blocks())
 
 
-def read_predictions(table: pa.Table, design: Design, cell: CellResult) -> CellResult:
-    """Return `cell` with the predictions of `predictions_table`."""
-    kind: ScoreKind = next((kind for kind in _SCORE_KINDS if f"{kind}_0" in table.column_names), "")
+def read_predictions(source: IO[bytes], design: Design, cell: CellResult) -> CellResult:
+    """Return `cell` with the predictions of `predictions_bytes`."""
+    file = pq.ParquetFile(source, pre_buffer=False)
+    names = file.schema_arrow.names
+    kind: ScoreKind = next((kind for kind in _SCORE_KINDS if f"{kind}_0" in names), "")
+    scores = [f"{kind}_{position}" for position in range(design.context.classes if kind else 0)]
+    table = file.read(["part", "row", "y_pred", *scores[:1]], use_threads=False)
+    y_score = _read_matrix(file, scores, table.num_rows) if scores else None
     found: dict[str, Any] = {}
     start = 0
     for run in table["part"].value_counts().to_pylist():  # each part is one run of rows
         attribute, part = _PARTS[run["values"]], table.slice(start, run["counts"])
-        start += run["counts"]
         if not np.array_equal(part["row"].to_numpy(), getattr(design, attribute).row):
             raise ValueError("its rows are not those of the splits")
         found[attribute] = Predictions(_to_numpy(part["y_pred"]))
-        if kind and not part[f"{kind}_0"].null_count:
-            scores = [part[f"{kind}_{position}"].to_numpy() for position in range(design.context.classes)]
-            found[attribute] = replace(found[attribute], y_score=np.column_stack(scores), score_kind=kind)
+        if y_score is not None and not part[scores[0]].null_count:
+            own = y_score[start : start + len(part)]
+            found[attribute] = replace(found[attribute], y_score=own, score_kind=kind)
+        start += len(part)
     return replace(cell, test=found.pop("test"), **found)
+
+
+def _read_matrix(file: pq.ParquetFile, names: Sequence[str], rows: int) -> np.ndarray:
+    """Return those columns side by side, reading one row group at a time."""
+    matrix, start = np.empty((rows, len(names))), 0
+    for group in range(file.num_row_groups):
+        block = file.read_row_group(group, names, use_threads=False)
+        np.stack([block[name].to_numpy() for name in names], axis=1, out=matrix[start : start + len(block)])
+        start += len(block)
+    return matrix
 
 
 def fits_table(dataset: str, splits: Sequence[Split], cells: Mapping[str, Sequence[FitResult]]) -> pa.Table:

@@ -166,6 +166,6 @@ def _write_parquet(
         for number, one in enumerate((cell, *cell.other_seeds)):
             if one.test is not None:
                 name = parquet.predictions_file(position, models[model], number)
-                stage.append(name, parquet.to_bytes(parquet.predictions_table(design, one)))
+                stage.append(name, parquet.predictions_bytes(design, one))
         del cell, one  # before the next is built
     return entries
