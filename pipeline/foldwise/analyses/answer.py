@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from foldwise.comparison.leaderboard import model_places
 from foldwise.comparison.schema import Comparison, DatasetComparison
 from foldwise.formatting import count, format_confidence, format_score, format_significant, join_names
 from foldwise.metrics.catalog import METRICS
@@ -28,20 +29,10 @@ def in_order_of_merit(comparison: Comparison, baselines: Collection[str]) -> lis
 
     A model that the test puts ahead of the top score comes before it.
     """
-    places = _places(comparison)
+    places = model_places(comparison)
     bar = min((places[model] for model in baselines if model in places), default=float("inf"))
     ahead = [model for model, place in places.items() if place < bar]
     return sorted(ahead, key=lambda model: model not in comparison["better_than_best"])
-
-
-def _places(comparison: Comparison) -> dict[str, int]:
-    """Return the place of each model that has a score. Tied models share the first of their places."""
-    values = {model: comparison["estimates"][model]["value"] for model in comparison["models"]}
-    scores = comparison.get("mean_ranks") or values
-    # Rounding must not break a tie.
-    rounded = {model: f"{score:.11g}" for model, score in scores.items() if score is not None}
-    first = {score: place for place, score in reversed(list(enumerate(rounded.values())))}
-    return {model: first[score] for model, score in rounded.items()}
 
 
 def leading_choice(comparison: Comparison, baselines: Collection[str]) -> Choice:
@@ -54,7 +45,7 @@ def leading_choice(comparison: Comparison, baselines: Collection[str]) -> Choice
 
 def unbeaten_baseline(comparison: Comparison, baselines: Collection[str]) -> str | None:
     """Return the best baseline if no model is ahead of it, or if tests were made and none beats it."""
-    baseline = next((model for model in _places(comparison) if model in baselines), None)
+    baseline = next((model for model in model_places(comparison) if model in baselines), None)
     if baseline is None or len(comparison["models"]) < 2:
         return None
     if not in_order_of_merit(comparison, baselines):
@@ -162,7 +153,7 @@ class _Words:
     def grounds(self, model: str, reason: str) -> str:
         if reason:
             return f"{reason}, and has {self.score(model)}"
-        places = _places(self.comparison)
+        places = model_places(self.comparison)
         tied = join_names([other for other in places if other != model and not places[other]], MAX_NAMES)
         kind = self.comparison["estimates"][model]["score"]
         if kind == "value":

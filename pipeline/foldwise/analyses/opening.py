@@ -8,6 +8,7 @@ from foldwise.analyses.answer import describe_choice, leading_choice
 from foldwise.analyses.precision import PRECISION, forecast
 from foldwise.analyses.recommendation import RECOMMENDATION
 from foldwise.analyses.registry import AllFindings
+from foldwise.comparison.leaderboard import describe_places
 from foldwise.comparison.schema import Comparison
 
 OPENING_ANALYSES = (RECOMMENDATION.key, PRECISION.key)  # their sentences are shown here, and nowhere else
@@ -28,6 +29,8 @@ def opening(comparison: Comparison, analyses: AllFindings | None) -> Opening:
             _entry(analyses, RECOMMENDATION.key, comparison).get("answer", ""),
             _entry(analyses, PRECISION.key, comparison).get("sentence", ""),
         )
+    if "published" in comparison:
+        return Opening(describe_places(comparison), "")
     if len(comparison["models"]) < 2:
         return Opening("", "")
     answer = describe_choice(comparison, leading_choice(comparison, TABLE_BASELINES), TABLE_BASELINES)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.comparison import verdict
+from foldwise.comparison.leaderboard import ratings
 from foldwise.comparison.ranking import ComparisonSpec, Ranking
 from foldwise.comparison.schema import (
     Comparison,
@@ -58,6 +59,7 @@ def compare_over_blocks(spec: ComparisonSpec, scores: np.ndarray, unit: str) -> 
         "p_best": p_best,
         "can_rule_out": len(scores) >= best_subset.least_blocks(spec.alpha),
         **analyses,
+        **ratings(spec, ranks),
         "pairs": _pairs(scores, wilcoxon, ranking),
     }
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from foldwise.comparison import verdict
 from foldwise.comparison.across_datasets import compare_over_blocks, paper_style
+from foldwise.comparison.leaderboard import with_origins
 from foldwise.comparison.one_dataset import compare_on_dataset
 from foldwise.comparison.pairwise import DatasetTests, pairs_of_study, pairs_of_table
 from foldwise.comparison.ranking import ComparisonSpec
@@ -76,7 +77,7 @@ def compare_table(
     )
     datasets = [pairs_of_table(spec, table, name) for name in table.values.index]
     firsts = {tested.family: tested.dataset for tested in reversed(datasets)}
-    return [_compare(spec, datasets, table.notes, set(firsts.values()))]
+    return [with_origins(_compare(spec, datasets, table.notes, set(firsts.values())), table)]
 
 
 def _bounds_of_table(table: ScoreTable) -> tuple[float, float]:

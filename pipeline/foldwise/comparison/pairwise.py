@@ -101,14 +101,17 @@ def pairs_of_table(spec: ComparisonSpec, table: ScoreTable, dataset: str) -> Dat
     values = table.values.loc[dataset].to_numpy(float)
     found = DatasetTests(dataset, table.families.get(dataset, dataset), values)
     if dataset not in table.folds:
-        return replace(found, why_untested="the table has one score for each model")
+        return replace(
+            found, why_untested=table.untested.get(dataset, "the table has one score for each model")
+        )
     folds, found = table.folds[dataset], replace(found, tests=PairTests.untested(values, spec.pairs))
     repeats = list(folds.groupby(level=0, sort=False).indices.values())
     if np.count_nonzero(~np.isnan(values)) < 2:
         return found
-    if table.test_train_ratio is None and len(folds) == len(repeats):
+    given_ratio = table.ratios.get(dataset, table.test_train_ratio)
+    if given_ratio is None and len(folds) == len(repeats):
         return replace(found, why_untested="the sizes of the splits are not known (give test_train_ratio)")
-    ratio = table.test_train_ratio or 1 / (len(folds) / len(repeats) - 1)
+    ratio = given_ratio or 1 / (len(folds) / len(repeats) - 1)
     scores = np.where(np.isnan(values)[:, None], np.nan, folds.to_numpy(float).T)
     return _over_folds(spec, found, [scores[:, repeat] for repeat in repeats], ratio)
 

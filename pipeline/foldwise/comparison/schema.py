@@ -147,6 +147,20 @@ class FailedCell(TypedDict):
     model: str
 
 
+class ImputedCell(TypedDict):
+    """A score that the authors of a table filled in, and that is not the model's own."""
+
+    dataset: str
+    model: str
+
+
+class Interval(TypedDict):
+    """The ends of an interval at 1 - alpha, or None if there is none."""
+
+    low: float | None
+    high: float | None
+
+
 class ModelEstimate(TypedDict):
     """One model's score on the data sets behind the verdict, with its interval at 1 - alpha."""
 
@@ -203,6 +217,9 @@ class Comparison(TypedDict):
     mean_ranks: NotRequired[dict[str, float]]  # best first
     p_best: NotRequired[dict[str, float]]  # of the hypothesis that the model has the best expected rank
     can_rule_out: NotRequired[bool]  # False when there are too few blocks for `p_best` to reach alpha
+    win_rate: NotRequired[dict[str, float]]  # of its games against each other model on each block
+    elo: NotRequired[dict[str, float]]  # Bradley and Terry's model of those games; the mean is 1000
+    elo_interval: NotRequired[dict[str, Interval]]
     friedman: NotRequired[Friedman]
     nemenyi: NotRequired[Nemenyi]
     tukey: NotRequired[Tukey]
@@ -210,6 +227,14 @@ class Comparison(TypedDict):
 
     paper_style: NotRequired[PaperStyle]  # with two or more models, when any block has noisy copies
     uneven_classes: NotRequired[UnevenClasses]
+
+    # For a table made elsewhere, where they apply.
+    imputed: NotRequired[list[ImputedCell]]
+    dataset_metrics: NotRequired[dict[str, str]]  # what "metric_error" is made from on each data set
+    featured: NotRequired[list[str]]  # of very many models, those that the terminal and the figures show
+    # For a study joined with such a table.
+    published: NotRequired[list[str]]  # the table's models
+    dropped: NotRequired[dict[str, str]]  # the study's data sets that take no part, with the reason
 
 
 def deciding_dataset(comparison: Comparison) -> str:

@@ -16,6 +16,7 @@ from foldwise.plot.svg import to_svg
 
 BETTER_MARK, WORSE_MARK = "○", "●"
 MARKS = {WORSE_MARK: "significantly worse", BETTER_MARK: "significantly better"}
+PUBLISHED_MARK, IMPUTED_MARK = "†", "‡"
 MAX_UNFOLDED = 20
 
 
@@ -31,7 +32,7 @@ class Cell:
     tooltip: str = ""
     style: Style | None = None  # of the model that the cell names
     sort_key: float | None = None  # for a cell that is not one number
-    csv_text: str = ""  # for a heading that says "(%)", which is not true of the CSV file
+    csv_text: str = ""  # for a name that is shown with a mark, or with a "(%)" that is not true of CSV
 
 
 @dataclass(frozen=True)

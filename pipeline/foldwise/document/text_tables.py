@@ -49,4 +49,4 @@ def to_csv(table: Table) -> str:
 def _csv_cell(cell: Cell, numeric: bool) -> str:
     if cell.value is not None:
         return repr(cell.value)
-    return "" if numeric and cell.sort_key is None else to_cell(cell.text)
+    return "" if numeric and cell.sort_key is None else to_cell(cell.csv_text or cell.text)

@@ -14,7 +14,7 @@ import numpy as np
 
 from foldwise.comparison.schema import Comparison
 from foldwise.comparison.schema import deciding_dataset as deciding_dataset
-from foldwise.document.blocks import Cell, file_name
+from foldwise.document.blocks import PUBLISHED_MARK, Cell, file_name
 from foldwise.formatting import NumberFormat, is_finite, join_names, or_nan
 from foldwise.metrics.metric import Metric
 from foldwise.plot.charts import IntervalRow
@@ -39,6 +39,8 @@ class View:
     show: Sequence[str] = ()  # the metrics that the study asks to see beside the ranking one
     has_intervals: bool = False
     is_weighted: Callable[[str], bool] = lambda dataset: False  # whether its rows count by their weights
+    published: frozenset[str] = frozenset()  # the models of a table that a study was joined with
+    imputed: frozenset[tuple[str, str]] = frozenset()  # (data set, model)
 
     def score(self, dataset: str, model: str, metric: str) -> Score:
         """Return a row of the summary. Its numbers are NaN if there is none."""
@@ -86,9 +88,18 @@ class View:
         """Return the heading of a column of this metric."""
         return Cell(self.label(metric), csv_text=metric)
 
+    def model_label(self, model: str) -> str:
+        """Return the model's name, marked if its scores are published ones."""
+        return f"{model} {PUBLISHED_MARK}" if model in self.published else model
+
+    def published_note(self) -> list[str]:
+        """Return the sentence for a caption that explains that mark, if it is used."""
+        return [f"{PUBLISHED_MARK}\xa0marks a published result."] if self.published else []
+
     def model_cell(self, model: str) -> Cell:
         """Return a cell with the model's marker and name."""
-        return Cell(model, style=self.styles[model])
+        label = self.model_label(model)
+        return Cell(label, style=self.styles[model], csv_text="" if label == model else model)
 
     def interval_row(
         self,
@@ -103,7 +114,9 @@ class View:
     ) -> IntervalRow:
         """Return a model's row of an interval chart, in the unit of `form`."""
         middle, start, end = (form.factor * or_nan(number) for number in (value, low, high))
-        return IntervalRow(model, self.styles[model], middle, start, end, form(value, signed), bold)
+        return IntervalRow(
+            self.model_label(model), self.styles[model], middle, start, end, form(value, signed), bold
+        )
 
     def file_name(self, task: str | None, *parts: str) -> str:
         """Name the files of a table or figure about one task. The task is added if the study has both."""
@@ -142,4 +155,13 @@ def comparison_view(comparisons: Sequence[Comparison], table: ScoreTable | None 
         for comparison in comparisons
     }
     styles = model_styles(model for _, model, _ in scores)
-    return View(ScoreLookup(scores), metrics, styles, several_tasks=len(comparisons) > 1)
+    return View(
+        ScoreLookup(scores),
+        metrics,
+        styles,
+        several_tasks=len(comparisons) > 1,
+        published=frozenset(model for one in comparisons for model in one.get("published", ())),
+        imputed=frozenset(
+            (cell["dataset"], cell["model"]) for one in comparisons for cell in one.get("imputed", ())
+        ),
+    )

@@ -23,24 +23,27 @@ def rank_diagram(
     styles: Mapping[str, Style],
     cd: float | None = None,
     contenders: Collection[str] = (),
+    among: int | None = None,
 ) -> tuple[Drawing, str]:
     """Return the diagram, with `contenders` shaded, and a sentence on how to read it. `ranks` is in order.
 
     Demšar's bars say that everything under them belongs together. Where that would be false, or too
-    crowded to read, each model gets a row and each group a column of dots.
+    crowded to read, each model gets a row and each group a column of dots. `among` is the number of
+    models that were ranked, if only some are drawn.
     """
     groups = sorted(
         (group for group in groups if len(group) > 1), key=lambda group: sorted(ranks[name] for name in group)
     )
     if (
-        len(ranks) <= MAX_MODELS_WITH_BARS
+        among in (None, len(ranks))
+        and len(ranks) <= MAX_MODELS_WITH_BARS
         and len(groups) <= MAX_BARS
         and _bars_cover_members_only(ranks, groups)
     ):
         drawing = _draw_with_bars(ranks, groups, styles, cd, contenders)
         reading = "A bar joins models that are not significantly different."
     else:
-        drawing = _draw_with_dots(ranks, groups[:MAX_COLUMNS], styles, cd, contenders)
+        drawing = _draw_with_dots(ranks, groups[:MAX_COLUMNS], styles, cd, contenders, among or len(ranks))
         reading = "Each column of dots on the right marks models that are not significantly different."
     if contenders:
         y = drawing.height + 10
@@ -144,11 +147,12 @@ def _draw_with_dots(
     styles: Mapping[str, Style],
     cd: float | None,
     contenders: Collection[str],
+    among: int,
 ) -> Drawing:
     left, top = max_text_width(list(ranks), MAX_NAME_WIDTH) + 18, 6 if cd is None else 32
     step = 21 if len(ranks) <= 12 else 17
     bottom = top + step * len(ranks)
-    x = _rank_scale(len(ranks), left, left + _AXIS_LENGTH)
+    x = _rank_scale(among, left, left + _AXIS_LENGTH)
     drawing = Drawing(x.end + 60 + max(12 * len(groups), 44), bottom + 42)
     draw_x_axis(drawing, x, top, bottom, "Mean rank (1 is best)")
     if cd is not None:

@@ -55,7 +55,8 @@ def table_report(table: ScoreTable, comparisons: Sequence[Comparison]) -> Report
         Section("Methods", _methods_blocks(methods)),
     ]
     datasets, models = table.values.shape
-    subtitle = f"{count(models, 'model')} on {count(datasets, 'data set')} · scores made elsewhere"
+    origin = f"{len(table.published):,} of them published" if table.published else "scores made elsewhere"
+    subtitle = f"{count(models, 'model')} on {count(datasets, 'data set')} · {origin}"
     return _report(table.name, subtitle, answer, sections, methods)
 
 

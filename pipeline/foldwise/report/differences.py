@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from foldwise.comparison.leaderboard import describe_featured, featured, featured_models
 from foldwise.comparison.schema import Comparison, Friedman, PaperStyle, Tukey, deciding_dataset
 from foldwise.document.blocks import (
     Block,
@@ -35,9 +36,9 @@ from foldwise.plot.axes import Axis, LegendEntry
 from foldwise.plot.charts import interval_chart
 from foldwise.plot.drawing import WIDE_WIDTH, max_text_width
 from foldwise.plot.matrices import Tile, heat_map
-from foldwise.plot.ranks import groups_within, rank_diagram
+from foldwise.plot.ranks import groups_within
 from foldwise.plot.style import INK, MUTED, Style
-from foldwise.report.ranking import ranking_table
+from foldwise.report.ranking import featured_rank_diagram, ranking_table
 
 BETTER, WORSE, NOT_SIGNIFICANT = "#8fc1e6", "#f6d3b3", "#f1f2f4"  # fills of the pairwise matrix
 MAX_HEADING_WIDTH = 100.0  # with longer names, the matrix numbers its rows and its columns carry the numbers
@@ -190,8 +191,8 @@ def _tables_over_datasets(view: View, comparison: Comparison) -> list[Block]:
     blocks = [fold_if_long(title, replace(table, narrow=True), len(pairs))]
     if len(all_pairs) > len(pairs):
         columns = {
-            "Model": [Cell(pair["a"]) for pair in all_pairs],
-            "Against": [Cell(pair["b"]) for pair in all_pairs],
+            "Model": [Cell(view.model_label(pair["a"]), csv_text=pair["a"]) for pair in all_pairs],
+            "Against": [Cell(view.model_label(pair["b"]), csv_text=pair["b"]) for pair in all_pairs],
             **_test_columns(comparison, all_pairs),
         }
         caption = f"Each model against each other: {reading}"
@@ -222,7 +223,7 @@ def _omnibus_blocks(view: View, comparison: Comparison, tests: Comparison | Pape
         f"{_friedman_sentence(tests['friedman'])} Within Nemenyi's critical difference ({cd:.2f}) of the "
         f"best mean rank: {join_names(tests['nemenyi']['equivalent_to_best'], MAX_MODELS_NAMED)}."
     )
-    drawing, reading = rank_diagram(ranks, groups_within(ranks, cd), view.styles, cd)
+    drawing, reading = featured_rank_diagram(view, comparison, ranks, groups_within(ranks, cd), cd)
     caption = (
         f"Mean ranks with Nemenyi's test at alpha {comparison['alpha']:g}. {reading} Its result for a pair "
         f"depends on the other models, so the verdict does not use it.{caveat}"
@@ -250,13 +251,14 @@ def _tukey_blocks(view: View, comparison: Comparison, tukey: Tukey, suffix: str,
     )
     rows = [
         view.interval_row(model, form, mean, mean - half, mean + half, bold=model in equivalent)
-        for model, mean in tukey["means"].items()
+        for model, mean in featured(comparison, tukey["means"]).items()
     ]
     caption = (
         f"Mean {metric} over {tukey['blocks']} data sets. Each bar is as long as Tukey's significant "
         f"difference at alpha {comparison['alpha']:g}, so models whose bars do not overlap differ "
         f"significantly.{caveat}"
     )
+    caption = " ".join([caption, *describe_featured(comparison), *view.published_note()])
     drawing = interval_chart(rows, Axis(f"mean {view.label(metric)}"), width=WIDE_WIDTH)
     return [Paragraph(summary), Figure(view.file_name(comparison["task"], "tukey", suffix), caption, drawing)]
 
@@ -269,7 +271,8 @@ def _pairwise_matrix(view: View, comparison: Comparison, pairs: Pairs, p_key: st
 
     The colour follows the pair's own winner: a model can have the better mean rank and lose head to head.
     """
-    pairs = [pair for pair in pairs if pair[p_key] is not None]
+    shown = set(featured_models(comparison))
+    pairs = [pair for pair in pairs if pair[p_key] is not None and {pair["a"], pair["b"]} <= shown]
     tested = {pair[side] for pair in pairs for side in ("a", "b")}
     models = [model for model in comparison["models"] if model in tested]
     if len(models) < 3 or comparison["control"]:  # the table of differences then says it all
@@ -285,10 +288,10 @@ def _pairwise_matrix(view: View, comparison: Comparison, pairs: Pairs, p_key: st
             tooltip = f"{a} and {b}: {p_phrase(p)}{', fragile' if pair['fragile'] else ''}"
             tile = Tile(fill, f"{text}?" if pair["fragile"] else text, text_colour, tooltip=tooltip)
             tiles[positions[row], positions[column]] = tile
-    rows = columns = models
-    if max_text_width(models, math.inf) > MAX_HEADING_WIDTH:
+    rows = columns = list(map(view.model_label, models))
+    if max_text_width(rows, math.inf) > MAX_HEADING_WIDTH:
         columns = [str(position + 1) for position in range(len(models))]
-        rows = [f"{model}  {number}" for model, number in zip(models, columns, strict=True)]
+        rows = [f"{model}  {number}" for model, number in zip(rows, columns, strict=True)]
     meanings = {"row is better": BETTER, "row is worse": WORSE, "not significant": NOT_SIGNIFICANT}
     legend = [
         LegendEntry(text, Style(fill, "square"), line=False, radius=6.5) for text, fill in meanings.items()
@@ -299,5 +302,6 @@ def _pairwise_matrix(view: View, comparison: Comparison, pairs: Pairs, p_key: st
     )
     if any(pair["fragile"] for pair in pairs):
         caption += " A question mark shows a fragile difference."
+    caption = " ".join([caption, *describe_featured(comparison), *view.published_note()])
     drawing = heat_map(tiles, rows, columns, legend=legend)
     return [Figure(view.file_name(comparison["task"], "pairwise"), caption, drawing)]

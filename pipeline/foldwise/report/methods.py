@@ -147,6 +147,8 @@ def _comparison(comparison: Comparison, subject: str, works: _Bibliography) -> l
         where = " within each data set" if len(on_datasets) > 1 else ""
         sentence += f" and compared{where} by {' or '.join(tests)}"
     sentences = [sentence]
+    if published := comparison.get("published"):
+        sentences.append(f"The scores of {join_names(published)} are published ones, and were not rerun")
     if "mean_ranks" in comparison:
         sentences += _over_datasets(comparison, works)
     if tests or "mean_ranks" in comparison:
@@ -170,6 +172,10 @@ def _over_datasets(comparison: Comparison, works: _Bibliography) -> list[str]:
     sentences.append(
         "The models that may have the best expected rank were selected by a one-sided max-t sign-flip test "
         "of each model's ranks against all others'"
+    )
+    sentences.append(
+        "Elo ratings are those of a Bradley-Terry model of each pair's outcome on each data set, with one "
+        "more tied game for each model"
     )
     if any(len(block) > 1 for block in blocks.values()):
         sentences.append("Data sets on the same rows, noisy copies included, were averaged and counted once")

@@ -9,9 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from foldwise.comparison.leaderboard import describe_featured, featured
 from foldwise.comparison.schema import Comparison, deciding_dataset
 from foldwise.document.blocks import (
     BETTER_MARK,
+    IMPUTED_MARK,
     MARKS,
     WORSE_MARK,
     Block,
@@ -29,8 +31,8 @@ from foldwise.formatting import NO_VALUE, NumberFormat, format_confidence, join_
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import interval_chart
 from foldwise.plot.drawing import HALF_WIDTH, WIDE_WIDTH
-from foldwise.plot.ranks import rank_diagram
 from foldwise.report.differences import pairs_against
+from foldwise.report.ranking import featured_rank_diagram
 from foldwise.scoring.aggregate import MEAN, Score
 
 MAX_MODELS_ACROSS = 8
@@ -63,7 +65,7 @@ def score_table(view: View, comparison: Comparison, metric: str) -> Table:
 
 def shown_models(comparison: Comparison) -> list[str]:
     """Return the models of a table of scores. Those that are not ranked have their other scores."""
-    return [*comparison["models"], *comparison["not_ranked"]]
+    return [*comparison["models"], *(() if "published" in comparison else comparison["not_ranked"])]
 
 
 def companion_metrics(view: View, comparison: Comparison) -> list[str]:
@@ -130,17 +132,20 @@ def score_cells(
     if best.all() or not view.metrics[metric].comparable:  # bold would say nothing, or compare unlike units
         best[:] = False
     return [
-        _score_cell(score, form, is_best, (marks or {}).get(model, _NO_MARK))
+        _score_cell(
+            score, form, is_best, (marks or {}).get(model, _NO_MARK), (dataset, model) in view.imputed
+        )
         for model, score, is_best in zip(models, scores, best.tolist(), strict=True)
     ]
 
 
-def _score_cell(score: Score, form: NumberFormat, is_best: bool, mark: str) -> Cell:
+def _score_cell(score: Score, form: NumberFormat, is_best: bool, mark: str, imputed: bool) -> Cell:
     reason = score.reason and shareable(score.reason)
     if math.isnan(score.value):
         return Cell(NO_VALUE if score.status == "ok" else score.status, tooltip=reason)
     spread = form(score.sd) if score.how == MEAN and not math.isnan(score.sd) else ""
-    return Cell(form(score.value), score.value, spread, mark, is_best, reason)
+    text = form(score.value) + (IMPUTED_MARK if imputed else "")
+    return Cell(text, score.value, spread, mark, is_best, reason)
 
 
 def _reference(comparison: Comparison) -> str | None:
@@ -198,6 +203,9 @@ def _caption(view: View, comparison: Comparison, metric: str, cells: Sequence[Ce
     sentences += view.weights_note(datasets, metric)
     if any(cell.bold for cell in cells):
         sentences.append("The best is in bold.")
+    sentences += view.published_note()
+    if view.imputed:
+        sentences.append(f"{IMPUTED_MARK}\xa0marks a score that the table's authors imputed.")
     if reasons := list(
         dict.fromkeys(cell.tooltip for cell in cells if cell.text == NO_VALUE and cell.tooltip)
     ):
@@ -241,8 +249,8 @@ def headline_figure(view: View, comparison: Comparison) -> list[Block]:
         return interval_figure(view, comparison, deciding_dataset(comparison), headline=True)
     if "mean_ranks" not in comparison:
         return []
-    drawing, reading = rank_diagram(
-        comparison["mean_ranks"], comparison["groups"], view.styles, contenders=comparison["may_be_best"]
+    drawing, reading = featured_rank_diagram(
+        view, comparison, comparison["mean_ranks"], comparison["groups"], contenders=comparison["may_be_best"]
     )
     caption = (
         f"Mean ranks by {comparison['metric']} over {len(comparison['blocks'])} data sets. The shaded models "
@@ -260,6 +268,7 @@ def interval_figure(view: View, comparison: Comparison, dataset: str, headline: 
     """Return the chart of each model's score and interval on one data set, if any model has a score."""
     metric, on_dataset = comparison["metric"], comparison["datasets"][dataset]
     scores = {model: view.score(dataset, model, metric) for model in view.ranked(comparison, dataset)}
+    scores = featured(comparison, scores)
     if not scores:
         return []
     no_interval = {model: shareable(score.reason) for model, score in scores.items() if math.isnan(score.low)}
@@ -276,5 +285,7 @@ def interval_figure(view: View, comparison: Comparison, dataset: str, headline: 
         for model, score in scores.items()
     ]
     drawing = interval_chart(rows, Axis(view.label(metric)), width=WIDE_WIDTH if headline else HALF_WIDTH)
-    caption = " ".join([*sentences, *model_remarks(no_interval)])
+    caption = " ".join(
+        [*sentences, *describe_featured(comparison), *view.published_note(), *model_remarks(no_interval)]
+    )
     return [Figure(file_name("intervals", dataset), caption, drawing, headline)]

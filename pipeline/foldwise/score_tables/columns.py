@@ -23,6 +23,7 @@ ROLE_NAMES = {
     "fold": ("fold", "split"),
     "metric": ("metric",),
     "family": ("family",),
+    "task_id": ("task id", "openml task", "openml task id", "tid"),
 }
 _SPREAD = r"sd|se|sem|std|st(d|andard)?\.? ?(dev\.?|deviation|err|error)"
 _SUMMARY = re.compile(
@@ -33,6 +34,7 @@ _FOLD_NAME = re.compile(r"(fold|split|cv) ?\d+")
 _ABOUT_THE_DATA = re.compile(
     r"n|(n |# ?|num |no\.? (of )?|number of )?(rows|instances|samples|examples|features|attributes|classes)"
 )
+_TASK_ID = re.compile(r"(openml-task:|\S*openml\.org/t/)?([0-9]{1,18})(?:\.0)?")
 _FAILURES = r"(?i)^\s*(fail(ed|ure)?|error|time[ -]?out|timed out|oom|dnf)\s*$"
 # What papers print after a score: a spread, a rank in brackets, or marks of significance.
 _AFTER_A_SCORE = r"([\d%])\s*(?:(?:±|\+/?-)[\s\d.,%eE+-]+|\([\s\d.,%±]+\))?[\s*†•◦]*$"
@@ -46,6 +48,8 @@ def find_roles(table: RawTable) -> dict[str, str]:
         if found := [by_name[name] for name in names if name in by_name]:
             roles[role] = found[0]
     first, *others = table.columns
+    if "task_id" in roles and first in roles.values():
+        roles.setdefault("dataset", roles["task_id"])
     if "dataset" not in roles and first not in roles.values() and not _is_row_index(table, first, roles):
         rows = [label for label in read_names(table, first) if not is_summary(label)]
         # Folds share training rows, so as blocks they would overstate significance.
@@ -108,6 +112,19 @@ def read_names(table: RawTable, name: str) -> list[str]:
             "Fill it in, or remove the row."
         )
     return found
+
+
+def read_task_ids(table: RawTable, name: str, bare: bool = True) -> list[int | None]:
+    """Return the OpenML task that each cell names. Unless `bare`, a number alone names none."""
+    texts = (text or "" for text in cells.as_text(table.columns[name]).to_pylist())
+    matches = (_TASK_ID.fullmatch(text.strip()) for text in texts)
+    return [int(match[2]) if match and (bare or match[1]) else None for match in matches]
+
+
+def read_flags(table: RawTable, name: str) -> np.ndarray:
+    """Return where a column says true, yes or 1."""
+    texts = cells.as_text(table.columns[name]).to_pylist()
+    return np.array([normalize_name(text or "") in ("true", "yes", "1", "1.0") for text in texts], dtype=bool)
 
 
 def strip_annotations(table: RawTable, names: list[str]) -> RawTable:

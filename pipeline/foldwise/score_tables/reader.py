@@ -20,13 +20,24 @@ from foldwise.data.table import RawTable, format_names, normalize_name
 from foldwise.errors import InputError, check_choice
 from foldwise.formatting import count, from_cell
 from foldwise.limits import Limits
-from foldwise.metrics.catalog import METRICS
+from foldwise.metrics.catalog import ALIASES, METRICS
 from foldwise.results.folder import Folder
 from foldwise.results.tables import SCHEMAS
 from foldwise.score_tables import columns
+from foldwise.score_tables.benchmarks import read_benchmark
+from foldwise.score_tables.long_form import (
+    IMPUTED,
+    KEYS,
+    check_scores,
+    describe_imputed,
+    imputed_cells,
+    mean_scores,
+    scores_by_split,
+)
+from foldwise.score_tables.metric_names import Meaning, base_metric_name, meaning_of
+from foldwise.score_tables.published import Published
 from foldwise.score_tables.table import ScoreTable
 
-_KEYS = ["dataset", "repeat", "fold"]
 _VALUE_NAMES = ("value", "score", "result", "mean")
 _NAME_WITH_UNIT = re.compile(r"(.*[_ ])?(r?mse|mae|time|seconds|cost|size|(squared|absolute)[_ ]error)")
 _LOSS_NAME = re.compile(r"(.*[_ ])?(err|error|loss|logloss|mape|brier)([_ ]rate)?")
@@ -51,15 +62,11 @@ def read_score_table(
     """
     if test_train_ratio is not None and not 0 < test_train_ratio < np.inf:
         raise InputError(f"test_train_ratio is {test_train_ratio!r}. Give a number above 0, such as 0.25.")
-    read_options = parse_options(options, path.name)
-    label_columns = [name for names in columns.ROLE_NAMES.values() for name in names]
-    table = load_table(path, read_options, Limits(), "dataset", label_columns)
-    table = table.with_notices(*check_reader_keys(read_options, [table.format], table.source))
-    if len(table.columns) < 2:
-        raise InputError(
-            f"{table.source}: a table of scores needs a column of data sets, and then one for each model. "
-            f"{table.describe_columns()} If they were not told apart, set separator."
-        )
+    table, read_options = _load(path, options)
+    if benchmark := read_benchmark(table, path, read_options):
+        if higher_is_better is not None:
+            raise InputError(f"{path.name} says what its scores are, so leave out higher_is_better.")
+        return benchmark.as_table(metric, test_train_ratio)
     home = path.resolve().parent
     is_our_table = home.name == "tables" and path.stem.startswith("scores-") and _is_results(home.parent)
     if is_our_table or any(list(table.columns) == schema.names for schema in SCHEMAS.values()):
@@ -73,8 +80,9 @@ def read_score_table(
     long = _long_form(
         columns.strip_annotations(table, names), roles, names, read_options, higher_is_better, path.stem
     )
-    _refuse_duplicates(table, long)
-    values, folds = _by_dataset(table, long)
+    by_split = _by_split(table, long)
+    values, folds = mean_scores(by_split), {name: own for name, own in by_split.items() if len(own) > 1}
+    imputed = imputed_cells(long)
     scale_dependent = _has_a_unit(metric)
     return ScoreTable(
         path.name,
@@ -86,11 +94,74 @@ def read_score_table(
             *(notice.message for notice in table.notices),
             *notes,
             *_notes(values, folds, scale_dependent, test_train_ratio),
+            *describe_imputed(imputed),
         ),
         scale_dependent=scale_dependent,
         families=dict(zip(long["dataset"], long["family"], strict=True)) if "family" in roles else {},
         test_train_ratio=test_train_ratio,
+        imputed=imputed,
     )
+
+
+def read_published(path: Path, metric: str | None, options: Mapping[str, Any] | None = None) -> Published:
+    """Read a table to set beside a study, with its scores in our metrics.
+
+    `metric` says what the scores are, if the table does not.
+    """
+    table, read_options = _load(path, options)
+    if benchmark := read_benchmark(table, path, read_options):
+        return benchmark
+    roles = columns.find_roles(table)
+    table, parts, notes = _without_summaries(table, roles), [], []
+    for name, meaning in _known_metrics(table, roles, metric).items():
+        rows, names, _ = _score_columns(table, roles, name)
+        rows = columns.strip_annotations(rows, names)
+        long = _long_form(rows, roles, names, read_options, meaning.higher_is_better, path.stem)
+        _by_split(rows, long)
+        ids = [None] * rows.rows
+        if column := roles.get("task_id") or roles.get("dataset"):
+            ids = columns.read_task_ids(rows, column, bare="task_id" in roles)
+        values, said = meaning.convert(long["value"].to_numpy(), f"{table.source}: {name}")
+        parts.append(long.assign(metric=meaning.metric, value=values, task_id=pd.Series(ids, dtype=object)))
+        notes += [*(notice.message for notice in rows.notices), *said]
+    return Published.of(path.name, pd.concat(parts), notes=tuple(dict.fromkeys(notes)))
+
+
+def _known_metrics(table: RawTable, roles: Mapping[str, str], metric: str | None) -> dict[str, Meaning]:
+    """Return the table's name for each metric that a study computes too."""
+    found = list(table.columns) if "model" in roles else []
+    if "metric" in roles:
+        found = list(dict.fromkeys(columns.read_names(table, roles["metric"])))
+    elif metric is not None and not any(map(meaning_of, found)):
+        found = [metric]
+    names: dict[str, tuple[str, Meaning]] = {}
+    for name in found:
+        if meaning := meaning_of(name):
+            if (first := names.setdefault(meaning.metric, (name, meaning))[0]) != name:
+                raise InputError(f"{table.source} has {meaning.metric} as {first!r} and {name!r}. Keep one.")
+    if names:
+        return dict(names.values())
+    if "metric" in roles or metric is not None:
+        raise InputError(
+            f"{table.source}: a study has no score like {format_names(found)} to set beside the table's. "
+            "Use a name that `foldwise metrics` lists."
+        )
+    raise InputError(
+        f"{table.source} does not say what its scores are. Add metric=NAME, such as metric=accuracy, "
+        "metric=error or metric=1-auc."
+    )
+
+
+def _load(path: Path, options: Mapping[str, Any] | None) -> tuple[RawTable, ReadOptions]:
+    read_options = parse_options(options, path.name)
+    label_columns = [name for names in columns.ROLE_NAMES.values() for name in names]
+    table = load_table(path, read_options, Limits(), "dataset", label_columns)
+    if len(table.columns) < 2:
+        raise InputError(
+            f"{table.source}: a table of scores needs a column of data sets, and then one for each model. "
+            f"{table.describe_columns()} If they were not told apart, set separator."
+        )
+    return table, read_options
 
 
 def _is_results(folder: Path) -> bool:
@@ -115,7 +186,7 @@ def _with_note(table: RawTable, message: str) -> RawTable:
 
 def _without_summaries(table: RawTable, roles: Mapping[str, str]) -> RawTable:
     """Drop the rows of means or ranks with which papers end a table."""
-    for role in (role for role in _KEYS if role in roles):
+    for role in (role for role in KEYS if role in roles):
         names = columns.read_names(table, roles[role])
         # Among data sets, a name such as "SE" or "SD" is a summary only at the end.
         labels = list(takewhile(columns.is_summary, reversed(names)))[::-1] if role == "dataset" else names
@@ -137,6 +208,8 @@ def _score_columns(
         metric = _choose_metric(table, metric, list(dict.fromkeys(found)))
         table = table.take(np.flatnonzero(found == metric))
     others = [name for name in table.columns if name not in (*roles.values(), f"{UNNAMED}1")]
+    if "model" in roles:
+        others = [name for name in others if name != table.lookup(IMPUTED)]
     names = [name for name in others if not columns.is_role_name(name) and columns.holds_scores(table, name)]
     if "model" not in roles:
         not_models = columns.non_model_columns(names)
@@ -170,18 +243,21 @@ def _choose_metric(table: RawTable, metric: str | None, found: list[str]) -> str
     return metric or found[0]
 
 
-def _base_metric_name(metric: str) -> str:
-    """Return a metric's name without what follows it in "Error (%)" or "rmse_test"."""
-    return re.sub(r"(\s*(\(.*\)|\[.*\]|%)|[_ ](test|val|cv|mean|avg))+$", "", normalize_name(metric))
-
-
 def _direction(metric: str, given: bool | None) -> tuple[bool, list[str]]:
     """Return whether higher is better, and a note if that was guessed from the name."""
-    name = _base_metric_name(metric)
+    name = base_metric_name(metric)
     if given is not None:
         return given, []
-    if name in METRICS:
-        return METRICS[name].higher_is_better, []
+    if name in METRICS or name in ALIASES:
+        known = METRICS[ALIASES.get(name, name)]
+        if known.ideal is None:
+            return known.higher_is_better, []
+        return True, [
+            f"Higher scores are taken as better, but {name} is best at {known.ideal:g}. To rank by it, "
+            "give its distance from that, with higher_is_better=false."
+        ]
+    if (meaning := meaning_of(name)) and meaning.form == "one_minus":
+        return meaning.higher_is_better, []
     # scikit-learn negates its losses, and says so in their names.
     higher = "neg_" in name or not (_LOSS_NAME.fullmatch(name) or _NAME_WITH_UNIT.fullmatch(name))
     word, other = ("Higher", "false") if higher else ("Lower", "true")
@@ -189,7 +265,7 @@ def _direction(metric: str, given: bool | None) -> tuple[bool, list[str]]:
 
 
 def _has_a_unit(metric: str) -> bool:
-    name = _base_metric_name(metric)
+    name = base_metric_name(metric)
     return METRICS[name].scale_dependent if name in METRICS else bool(_NAME_WITH_UNIT.fullmatch(name))
 
 
@@ -198,46 +274,24 @@ def _long_form(
 ) -> pd.DataFrame:
     """Return a row for each score, indexed by its row in `table`."""
     defaults = {"dataset": stem, "repeat": "", "fold": ""}
-    keys = pd.DataFrame(
-        defaults | {role: columns.read_names(table, name) for role, name in roles.items()},
-        index=range(table.rows),
-    )
+    labels = {role: columns.read_names(table, name) for role, name in roles.items() if role != "task_id"}
+    keys = pd.DataFrame(defaults | labels, index=range(table.rows))
+    if "model" in roles and (flags := table.lookup(IMPUTED)):
+        keys[IMPUTED] = columns.read_flags(table, flags)
     parts = [keys.assign(value=columns.read_scores(table, name, options, higher)) for name in names]
     if "model" not in roles:
         parts = [part.assign(model=from_cell(name)) for part, name in zip(parts, names, strict=True)]
     return pd.concat(parts)
 
 
-def _refuse_duplicates(table: RawTable, long: pd.DataFrame) -> None:
-    again = long[long.duplicated([*_KEYS, "model"])]
-    if len(again):
-        row = again.iloc[0]
-        where = "".join(f", {key} {row[key]}" for key in ("repeat", "fold") if row[key])
-        raise InputError(
-            f"{table.locate(again.index[0])}: a second score for {row['model']!r} on {row['dataset']!r}"
-            f"{where}. If the rows are folds, number them in columns `fold` and `repeat`; if they are "
-            "different data sets, name them apart."
-        )
-
-
-def _by_dataset(table: RawTable, long: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
-    """Return each model's mean score by data set, and the folds of the data sets that have several."""
-    models = list(dict.fromkeys(long["model"]))
-    values, folds = {}, {}
+def _by_split(table: RawTable, long: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Return each data set's scores, splits by models, provided that the models have the same splits."""
+    check_scores(table, long)
+    models, by_split = list(dict.fromkeys(long["model"])), {}
     for dataset, rows in long.groupby("dataset", sort=False):
-        split, splits = pd.MultiIndex.from_frame(rows[_KEYS[1:]]).factorize()
-        _refuse_unpaired(table, rows, len(splits))
-        scores = np.full((len(splits), len(models)), np.nan)
-        scores[split, pd.Index(models).get_indexer(rows["model"])] = rows["value"]
-        # A fold that no model has a score for is undefined. One that a model lacks fails its cell.
-        defined = ~np.isnan(scores).all(axis=1)
-        values[dataset] = scores[defined].mean(axis=0) if defined.any() else scores[0]
-        if len(splits) > 1:
-            folds[dataset] = pd.DataFrame(scores, splits.set_names(_KEYS[1:]), models)
-    frame = pd.DataFrame.from_dict(values, orient="index", columns=models)
-    if frame.isna().all(axis=None):
-        raise InputError(f"{table.source}: every score is missing. Check that the table was saved in full.")
-    return frame, folds
+        by_split[dataset] = scores_by_split(rows, models)
+        _refuse_unpaired(table, rows, len(by_split[dataset]))
+    return by_split
 
 
 def _refuse_unpaired(table: RawTable, rows: pd.DataFrame, splits: int) -> None:

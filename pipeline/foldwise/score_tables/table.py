@@ -21,3 +21,12 @@ class ScoreTable:
     scale_dependent: bool = False  # each data set has its own scale of scores
     families: dict[str, str] = field(default_factory=dict)  # by data set; a family is one block
     test_train_ratio: float | None = None  # None: that of cross-validation with the table's folds
+    imputed: tuple[tuple[str, str], ...] = ()  # (data set, model): the score is not the model's own
+    metrics: dict[str, str] = field(default_factory=dict)  # by data set, if `metric` stands for several
+
+    # For a study joined with a published table.
+    published: tuple[str, ...] = ()  # the table's models
+    ratios: dict[str, float] = field(default_factory=dict)  # by data set: its own `test_train_ratio`
+    untested: dict[str, str] = field(default_factory=dict)  # by data set: why it has no `folds`
+    dropped: dict[str, str] = field(default_factory=dict)  # the study's other data sets, with the reason
+    not_ranked: dict[str, str] = field(default_factory=dict)  # the study's other models, with the reason

@@ -11,13 +11,14 @@ from rich.text import Text
 
 from foldwise.analyses.opening import OPENING_ANALYSES, opening
 from foldwise.analyses.registry import AllFindings
+from foldwise.comparison.leaderboard import describe_featured, featured_models
 from foldwise.comparison.schema import Comparison, deciding_dataset
 from foldwise.comparison.uneven import command_note
 from foldwise.document.blocks import Cell, Table
 from foldwise.document.view import View, comparison_view, study_view
 from foldwise.formatting import NO_VALUE, count, format_confidence, format_score, is_finite, join_names
 from foldwise.outfolder import short_path
-from foldwise.report.ranking import shortfall_cells, shortfall_heading
+from foldwise.report.ranking import imputed_counts, shortfall_cells, shortfall_heading
 from foldwise.report.scores import (
     companion_metrics,
     many_datasets_table,
@@ -89,34 +90,44 @@ def print_analyses(analyses: AllFindings) -> None:
 
 def print_ranking(comparison: Comparison) -> None:
     """Print the models, best first, with their mean ranks or scores and whether they differ from the best."""
-    if "mean_ranks" in comparison:
-        _print_mean_ranks(comparison)
-        return
+    models = featured_models(comparison)
+    columns: dict[str, Sequence[str | Text]] = {"model": models}
+    if published := comparison.get("published"):
+        columns["from"] = ["published" if model in published else "study" for model in models]
+    columns |= (_standing_columns if "mean_ranks" in comparison else _score_columns)(comparison, models)
+    imputed = imputed_counts(comparison)
+    if any(imputed[model] for model in models):
+        columns["imputed"] = [str(imputed[model] or "") for model in models]
+    print_table(list(columns), list(zip(*columns.values(), strict=True)))
+    for sentence in describe_featured(comparison):
+        say(f"{sentence} The report's tables have all.")
+
+
+def _score_columns(comparison: Comparison, models: Sequence[str]) -> dict[str, Sequence[str | Text]]:
     values = comparison["datasets"][deciding_dataset(comparison)]["values"]
     texts = {model: format_score(value) for model, value in values.items() if value is not None}
     undecided = set(comparison["not_separated_from_best"]) - set(comparison["better_than_best"])
-    rows = [
-        (model, texts[model], "no" if model in undecided else "yes")
-        if model in texts
-        else (model, "no score", "")
-        for model in comparison["models"]
-    ]
-    print_table(["model", comparison["metric"], "significantly different from the best"], rows)
+    differs = {model: "no" if model in undecided else "yes" for model in texts if comparison["test_name"]}
+    columns: dict[str, Sequence[str | Text]] = {
+        comparison["metric"]: [texts.get(model, "no score") for model in models]
+    }
+    if differs:
+        columns["significantly different from the best"] = [differs.get(model, "") for model in models]
+    return columns
 
 
-def _print_mean_ranks(comparison: Comparison) -> None:
-    models, ranks = comparison["models"], comparison["mean_ranks"]
-    shortfalls = shortfall_cells(comparison_view([comparison]), comparison, models)
-    rows = [
-        (
-            model,
-            f"{ranks[model]:.2f}",
-            _score_text(cell, False),
-            "yes" if model in comparison["may_be_best"] else "no",
-        )
-        for model, cell in zip(models, shortfalls, strict=True)
-    ]
-    print_table(["model", "mean rank", shortfall_heading(comparison).lower(), "may be the best"], rows)
+def _standing_columns(comparison: Comparison, models: Sequence[str]) -> dict[str, Sequence[str | Text]]:
+    """Return how the models stand over the data sets."""
+    columns: dict[str, Sequence[str | Text]] = {
+        "mean rank": [f"{comparison['mean_ranks'][model]:.2f}" for model in models],
+        "win rate": [f"{comparison['win_rate'][model]:.3f}" for model in models],
+        "Elo": [f"{comparison['elo'][model]:.0f}" for model in models],
+    }
+    if not comparison.keys() & {"published", "featured"}:  # their long names and marks need the room
+        shortfalls = shortfall_cells(comparison_view([comparison]), comparison, models)
+        columns[shortfall_heading(comparison).lower()] = [_score_text(cell, False) for cell in shortfalls]
+    columns["may be the best"] = ["yes" if model in comparison["may_be_best"] else "no" for model in models]
+    return columns
 
 
 def _print_one_dataset(view: View, results: StoredResults, comparison: Comparison) -> None:

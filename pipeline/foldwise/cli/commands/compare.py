@@ -1,10 +1,13 @@
-"""Compare the models in a table of scores made elsewhere, or in one or more results folders.
+"""Compare the models in a table of scores made elsewhere, in results folders, or in both.
 
     foldwise compare scores.csv [key=value ...]
     foldwise compare DIR [DIR ...] [key=value ...]
+    foldwise compare DIR [DIR ...] published.csv [key=value ...]
 
 A table has the data sets in its first column and a column for each model, or the columns dataset, model and
-value. Either form may have the columns fold and repeat. A folder may be that of a sweep.
+value. Either form may have the columns fold and repeat. The result files of the AutoML Benchmark and of
+TabArena are read as they are. A folder may be that of a sweep. Folders and a table are joined by OpenML's
+task id or by name, on the data sets and folds that both have.
 
   metric=NAME           the metric that ranks; for a table, also what its scores are
   alpha=0.1             the level of the tests and intervals
@@ -30,8 +33,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from foldwise.analyses.registry import AllFindings, analyse, write_analyses
 from foldwise.cli.arguments import argument_types, parse_arguments
 from foldwise.comparison.compare import compare_results, compare_table, write_comparison
 from foldwise.comparison.schema import Comparison
@@ -42,11 +46,24 @@ from foldwise.results.options import ComparisonOptions
 from foldwise.terminal.console import say
 from foldwise.terminal.results import print_ranking, print_verdicts
 
+if TYPE_CHECKING:
+    from foldwise.results.stored import StoredResults
+    from foldwise.score_tables.table import ScoreTable
+
 READER = dict.fromkeys(("sheet", "separator", "decimal", "thousands", "encoding", "format"), str)
 READER_SETTINGS: dict[str, type] = {**READER, "header": object, "footer": int, "missing": list}
 TABLE_SETTINGS = {"higher_is_better": bool, "test_train_ratio": float, "seed": int, **READER_SETTINGS}
 SETTINGS = {**argument_types(ComparisonOptions), **TABLE_SETTINGS, "formats": list, "out": Path}
 FOLDER_SETTINGS = ("costs", "time_budget")  # they need predictions and times, which a table lacks
+DESCRIBE_A_TABLE = ("higher_is_better", "test_train_ratio")  # beside a study, the metric and its splits do
+
+
+class _Outcome(NamedTuple):
+    comparisons: list[Comparison]
+    folder: Path
+    remarks: list[str]
+    analyses: AllFindings | None = None
+    results: StoredResults | None = None
 
 
 def main(arguments: list[str]) -> int:
@@ -55,20 +72,34 @@ def main(arguments: list[str]) -> int:
     sources = [Path(text).expanduser() for text in given]
     formats, out = settings.pop("formats", ["svg"]), settings.pop("out", None)
     check_formats(formats)
-    if len(sources) == 1 and not sources[0].is_dir():
-        _refuse_settings(settings, FOLDER_SETTINGS, "results folders")
-        comparisons, folder, remarks = _compare_table(sources[0], settings, out, formats)
-    elif sources:
-        _refuse_settings(settings, TABLE_SETTINGS, "a table of scores")
-        comparisons, folder, remarks = _compare_folders(sources, settings, out, formats)
-    else:
+    folders, tables = ([path for path in sources if path.is_dir() == wanted] for wanted in (True, False))
+    if not sources:
         raise InputError("foldwise compare needs a table or results folders: foldwise compare scores.csv.")
-    for comparison in comparisons:
+    if len(sources) > 1 and (absent := [path for path in tables if not path.exists()]):
+        raise InputError(
+            f"{absent[0]} is not a folder or a file. Give results folders, and at most one table."
+        )
+    if len(tables) > 1:
+        raise InputError(
+            f"{tables[0]} is a file, and so is {tables[1]}. foldwise compare takes one table, results "
+            "folders, or both; put the scores of several tables in one."
+        )
+    if not tables:
+        _refuse_settings(settings, TABLE_SETTINGS, "a table of scores")
+        outcome = _compare_folders(folders, settings, out, formats)
+    elif not folders:
+        _refuse_settings(settings, FOLDER_SETTINGS, "results folders")
+        outcome = _compare_table(tables[0], settings, out, formats)
+    else:
+        _refuse_settings(settings, FOLDER_SETTINGS, "results folders without a table")
+        _refuse_settings(settings, DESCRIBE_A_TABLE, "a table without results folders")
+        outcome = _compare_with_published(folders, tables[0], settings, out, formats)
+    for comparison in outcome.comparisons:
         print_ranking(comparison)
-    print_verdicts(comparisons)
-    for remark in remarks:
+    print_verdicts(outcome.comparisons, outcome.analyses, outcome.results)
+    for remark in outcome.remarks:
         say(remark)
-    say(f"Report: {short_path(folder) / 'report.html'}")
+    say(f"Report: {short_path(outcome.folder) / 'report.html'}")
     return 0
 
 
@@ -80,33 +111,53 @@ def _refuse_settings(settings: Collection[str], misplaced: Collection[str], mean
 
 def _compare_table(
     path: Path, settings: dict[str, Any], out: Path | None, formats: Sequence[str]
-) -> tuple[list[Comparison], Path, list[str]]:
+) -> _Outcome:
     from foldwise.score_tables.reader import read_score_table
 
     options = {key: settings.pop(key) for key in READER_SETTINGS if key in settings}
     about = {key: settings.pop(key, None) for key in ("metric", "higher_is_better", "test_train_ratio")}
     table = read_score_table(path, options=options, **about)
-    comparisons = compare_table(table, **settings)
+    return _write_table(table, compare_table(table, **settings), path, out, formats)
+
+
+def _compare_with_published(
+    sources: Sequence[Path], path: Path, settings: dict[str, Any], out: Path | None, formats: Sequence[str]
+) -> _Outcome:
+    from foldwise.comparison.published import join_published
+    from foldwise.results.merge import find_results, merge_results
+    from foldwise.score_tables.reader import read_published
+
+    options = {key: settings.pop(key) for key in READER_SETTINGS if key in settings}
+    metric = settings.pop("metric", None)
+    results = merge_results([found for source in sources for found in find_results(source)])
+    table = join_published(results, read_published(path, metric, options), metric)
+    study = results.settings
+    defaults = {
+        "alpha": study.alpha,
+        "seed": study.seed,
+        "control": study.control if study.control in table.values.columns else None,
+        "rope": study.rope if table.metric in study.metrics.values() else None,  # it is in that metric's unit
+    }
+    return _write_table(table, compare_table(table, **defaults | settings), path, out, formats)
+
+
+def _write_table(
+    table: ScoreTable, comparisons: list[Comparison], path: Path, out: Path | None, formats: Sequence[str]
+) -> _Outcome:
     if out is not None and path.resolve().parent == out.resolve() / "tables":
         raise InputError(f"out={out} would overwrite {path}. Name another folder.")
     with claim_folder(out, f"compare_{path.stem}") as folder:
         write_comparison(comparisons, folder / "comparison.json")
         (folder / "analysis.json").unlink(missing_ok=True)  # left by an earlier comparison of folders
-        return comparisons, folder, write_table_report(table, comparisons, folder, figure_formats=formats)
+        remarks = write_table_report(table, comparisons, folder, figure_formats=formats)
+    return _Outcome(comparisons, folder, remarks)
 
 
 def _compare_folders(
     sources: Sequence[Path], settings: dict[str, Any], out: Path | None, formats: Sequence[str]
-) -> tuple[list[Comparison], Path, list[str]]:
-    from foldwise.analyses.registry import analyse, write_analyses
+) -> _Outcome:
     from foldwise.results.merge import find_results, merge_results
 
-    for source in sources:
-        if source.is_file():
-            raise InputError(
-                f"{source} is a file. foldwise compare takes one table, or one or more results folders; "
-                "put the scores of several tables in one."
-            )
     results = merge_results([found for source in sources for found in find_results(source)], **settings)
     comparisons = compare_results(results)
     analyses = analyse(results, comparisons)
@@ -114,4 +165,4 @@ def _compare_folders(
         write_comparison(comparisons, folder / "comparison.json")
         write_analyses(analyses, folder / "analysis.json")
         remarks = write_report(results, comparisons, analyses, folder, figure_formats=formats)
-    return comparisons, folder, remarks
+    return _Outcome(comparisons, folder, remarks, analyses, results)

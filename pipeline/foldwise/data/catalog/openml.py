@@ -26,6 +26,8 @@ from foldwise.formatting import join_names
 
 TASK_TYPES = {"Supervised Classification": "classification", "Supervised Regression": "regression"}
 _SET_BY_A_TASK = ("target", "task", "fold_column", "role_column")
+# The keys that take a column from the inputs, or values from a column.
+_CHANGE_THE_INPUTS = ("drop", "id", "group", "time", "weight", "missing")
 
 
 # Data sets
@@ -169,6 +171,8 @@ def load_task(api: OpenML, number: int, settings: Mapping[str, Any]) -> Dataset:
         message = f"The task has the cost matrix {task['cost_matrix']}. It is used only if given as `costs`."
         notices.append(Notice("note", "openml", message))
     about = dataset.about | {"openml_task": number}
+    if changed := [key for key in _CHANGE_THE_INPUTS if settings.get(key)]:
+        about["openml_changed"] = changed
     return replace(dataset, given_splits=splits, about=about, notices=tuple(notices))
 
 
