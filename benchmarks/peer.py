@@ -1,10 +1,19 @@
-"""The workloads of speed.py as a careful user of scikit-learn would write them."""
+"""The workloads of speed.py as a careful user of scikit-learn would write them.
 
+    python benchmarks/peer.py WORKLOAD [SPLITS]
+
+`panel` and `tuned` run on the splits in the file SPLITS, and write their accuracies to peer.json.
+"""
+
+import json
+import pickle
 import sys
+from pathlib import Path
 
 import pandas as pd
 from sklearn import datasets, model_selection
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.naive_bayes import GaussianNB
@@ -33,6 +42,8 @@ SIX_SCORERS = [
 TEN_SCORERS = [*SIX_SCORERS, "f1_weighted", "jaccard_macro", "roc_auc_ovr", "neg_log_loss"]
 TEN_FOLDS = model_selection.StratifiedKFold(10, shuffle=True, random_state=0)
 
+RBF_GRID = {"model__C": [0.1, 1, 10, 100, 1000], "model__gamma": [0.0001, 0.001, 0.003, 0.01, 0.03]}
+
 
 def scaled(model):
     return Pipeline([("scale", StandardScaler()), ("model", model)])
@@ -46,6 +57,58 @@ def ten_by_ten(dataset, model, n_jobs):
     )
 
 
+def panel(splits):
+    models = {
+        "dummy": DummyClassifier(),
+        "logistic": scaled(MODELS["logistic"]),
+        "knn": scaled(MODELS["knn"]),
+        "tree": MODELS["tree"],
+        "forest": RandomForestClassifier(random_state=0),
+        "svm_rbf": scaled(SVC()),
+    }
+    for dataset, pairs in splits.items():
+        X, y = load_as_foldwise_does(dataset)
+        cv = [(train, test) for train, test, _ in pairs]
+        for name, model in models.items():
+            scores = model_selection.cross_validate(model, X, y, cv=cv, scoring=SIX_SCORERS, n_jobs=2)
+            yield dataset, name, scores["test_accuracy"].tolist()
+
+
+def tuned(splits):
+    searches = {
+        "svm_rbf": (scaled(SVC()), RBF_GRID),
+        "forest": (
+            RandomForestClassifier(random_state=0),
+            {"max_features": [2, 5], "min_samples_leaf": [1, 3, 9]},
+        ),
+    }
+    for dataset, pairs in splits.items():
+        X, y = load_as_foldwise_does(dataset)
+        cv = [(train, test) for train, test, _ in pairs]
+        for name, (model, settings) in searches.items():
+            search = model_selection.GridSearchCV(model, settings, cv=InnerSplits(X, pairs), n_jobs=2)
+            yield dataset, name, model_selection.cross_validate(search, X, y, cv=cv)["test_score"].tolist()
+
+
+def load_as_foldwise_does(dataset):
+    """Number the classes in the order of their names, since that order settles tied votes."""
+    bunch = DATASETS[dataset]()
+    return bunch.data, bunch.target_names.argsort().argsort()[bunch.target]
+
+
+class InnerSplits:
+    """A splitter that gives each outer training set the inner splits that foldwise drew for it."""
+
+    def __init__(self, X, pairs):
+        self.by_rows = {X[train].tobytes(): inner for train, _, inner in pairs}
+
+    def split(self, X, y=None, groups=None):
+        return iter(self.by_rows[X.tobytes()])
+
+    def get_n_splits(self, X, y=None, groups=None):
+        return len(self.by_rows[X.tobytes()])
+
+
 def folds():
     for dataset in DATASETS:
         for model in MODELS:
@@ -54,7 +117,7 @@ def folds():
 
 def grid():
     searches = [
-        (SVC(), {"model__C": [0.1, 1, 10, 100, 1000], "model__gamma": [0.0001, 0.001, 0.003, 0.01, 0.03]}),
+        (SVC(), RBF_GRID),
         (KNeighborsClassifier(), {"model__n_neighbors": list(range(1, 50, 2))}),
         (RandomForestClassifier(random_state=0), {"model__n_estimators": [25, 50, 100, 150, 200]}),
     ]
@@ -89,4 +152,9 @@ def heavy():
 
 
 if __name__ == "__main__":
-    {"folds": folds, "grid": grid, "loo": loo, "heavy": heavy}[sys.argv[1]]()
+    if sys.argv[1] in ("panel", "tuned"):
+        workload = {"panel": panel, "tuned": tuned}[sys.argv[1]]
+        scores = list(workload(pickle.loads(Path(sys.argv[2]).read_bytes())))
+        Path("peer.json").write_text(json.dumps(scores))
+    else:
+        {"folds": folds, "grid": grid, "loo": loo, "heavy": heavy}[sys.argv[1]]()

@@ -68,7 +68,9 @@ class FitResult:
     reason: str = ""
     test: Predictions | None = None  # in the order of the split's test rows
     train: Predictions | None = None  # of its training rows, if the scheme asks for those
-    alone: bool = True  # False when work was shared with other fits; the times are then NaN
+    alone: bool = (
+        True  # False when work was shared with other fits; the times are then NaN, or see `fit_tuned`
+    )
     fit_seconds: float = np.nan  # CPU time
     predict_seconds: float = np.nan
     model_size: float = np.nan  # in `size_unit`

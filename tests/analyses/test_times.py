@@ -77,3 +77,13 @@ def test_the_sentence_names_no_fastest_or_slowest_within_the_noise():
     assert text.endswith("to 1.1 s, and no model is faster than another beyond the noise.")
     _, text = analysed("time", data("x", cells | {"c": cell(seconds=9)}))
     assert text.endswith("(c); b is not faster than a beyond the noise.")
+
+
+@pytest.mark.parametrize(
+    ("others", "once", "as_fast"),
+    [([1, 1, 1, 1], 2, ["a", "b"]), ([1, 1, 1, 1], 3, ["a"]), ([0.3, 3, None, None], 20, ["a", "b"])],
+)
+def test_one_timed_split_needs_a_wide_gap(others, once, as_fast):
+    cells = {"a": cell(seconds=others), "b": cell(seconds=[once, None, None, None])}
+    entry, _ = analysed("time", data("x", cells))
+    assert entry["as_fast"] == as_fast and entry["shared"] == []

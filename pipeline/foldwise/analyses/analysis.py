@@ -145,7 +145,7 @@ class AnalysisInput:
         fits = self.fits.assign(
             fit_seconds=seconds,
             log_seconds=np.log10(seconds),
-            shared=~self.fits["alone"].astype(bool),
+            shared=~self.fits["alone"].astype(bool) & seconds.isna(),
             unit=units.where(units != ""),
         )
         cells = fits.groupby(_CELL, sort=False)

@@ -26,7 +26,7 @@ from foldwise.document.blocks import (
     table_from_columns,
 )
 from foldwise.document.view import View
-from foldwise.formatting import NumberFormat, finite_or_none, format_seconds, is_finite, join_names
+from foldwise.formatting import MAX_NAMES, NumberFormat, finite_or_none, format_seconds, is_finite, join_names
 
 REFERENCE_BENCHMARK = 0.003  # the reference machine is one whose benchmark takes this many seconds
 # Smaller gaps arise between equal models, from the order of the fits and the load on the machine.
@@ -36,7 +36,7 @@ SINGLE_FIT_NOISE = math.log(1.5)  # the standard deviation assumed for a log tim
 
 
 class ModelTime(TypedDict):
-    """CPU seconds for one split, averaged over the splits that were timed alone."""
+    """CPU seconds for one split, averaged over the splits that have a time."""
 
     fit_seconds: float | None
     predict_seconds: float | None
@@ -63,6 +63,11 @@ def _compute(study: AnalysisInput) -> Findings[TimeEntry]:
         "Times are CPU seconds for one fit. Over several data sets they are geometric means. The power of "
         "ten is the logarithm of a model's time over that of the fastest: 2 means 100 times slower."
     ]
+    if once := _timed_once(study):
+        notes.append(
+            f"Only one split was timed for {join_names(once, MAX_NAMES)}, so only a wide gap counts as "
+            "beyond the noise. Set share=false to time every split."
+        )
     if benchmark := _benchmark_seconds(study):
         notes.append(
             f"Scaled times are those of a reference machine whose benchmark takes "
@@ -70,6 +75,18 @@ def _compute(study: AnalysisInput) -> Findings[TimeEntry]:
         )
     sentences = [sentence for entry in entries if (sentence := _sentence(study, entry))]
     return {"sentences": sentences, "notes": notes, "entries": entries}
+
+
+def _timed_once(study: AnalysisInput) -> list[str]:
+    """Return the models that, on some data set, shared work on all splits but one."""
+    return [
+        model
+        for model in study.results.models
+        if any(
+            study.measure(dataset, model, "timed_fits") == 1 and study.measure(dataset, model, "shared") > 0
+            for dataset in study.results.datasets
+        )
+    ]
 
 
 def time_entry(study: AnalysisInput, task: str) -> TimeEntry:
@@ -120,8 +137,17 @@ def _is_faster_on(study: AnalysisInput, datasets: list[str], model: str, other: 
         return False
     gap = math.log(10) * (logs[:, 1] - logs[:, 0]).sum()
     variances = np.where(counts > 1, math.log(10) ** 2 * variances, SINGLE_FIT_NOISE**2) / counts
-    df = (counts - 1).sum() if (counts > 1).all() else math.inf
+    df = _degrees_of_freedom(variances, counts)
     return bool(gap > special.stdtrit(df, 1 - study.results.settings.alpha / 2) * math.sqrt(variances.sum()))
+
+
+def _degrees_of_freedom(variances: np.ndarray, counts: np.ndarray) -> float:
+    """Beside a single time, whose noise is assumed, the measured variances count as in Welch's test."""
+    measured = counts > 1
+    if measured.all():
+        return float((counts - 1).sum())
+    doubt = (variances[measured] ** 2 / (counts[measured] - 1)).sum()
+    return float(variances.sum() ** 2 / doubt) if doubt else math.inf
 
 
 def _benchmark_seconds(study: AnalysisInput) -> float | None:

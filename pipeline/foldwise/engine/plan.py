@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -12,7 +14,7 @@ import sklearn
 
 from foldwise.engine.cache import Cache
 from foldwise.engine.importance import PermuteInputs
-from foldwise.engine.shortcuts.catalog import group_models
+from foldwise.engine.shortcuts.catalog import group_models, needs_time, typical_split
 from foldwise.engine.spill import Spill
 from foldwise.engine.work import FitContext, Probe
 from foldwise.models.fingerprint import digest
@@ -114,13 +116,20 @@ class Plan:
                 cells.setdefault(key[0], {}).setdefault(key[1], []).append(fit)
         for cell, wanted in cells.items():
             for split, result in self.cache.read(cell, wanted).items():
-                if result.alone or self.study.settings.share:
+                if all(self._serves(result, fit) for fit in wanted[split]):
                     self.record(wanted[split], result)
         return [fit for fit in unknown if fit not in self.results]
 
     def record(self, fits: Iterable[Fit], result: FitResult) -> None:
         """Note the result that `fits` share."""
         self.results.update(dict.fromkeys(fits, self._spill.keep(result)))
+
+    def _serves(self, cached: FitResult, fit: Fit) -> bool:
+        """Return whether a cached result will do. One from shared work may lack a time that is needed."""
+        if cached.alone or not self.study.settings.share:
+            return cached.alone
+        context = self.context(fit.evaluation, fit.probes)
+        return not (math.isnan(cached.fit_seconds) and needs_time(fit.model, fit.split, context))
 
     def cache_key(self, fit: Fit) -> CacheKey | None:
         """Return the content key of `fit`: fits with the same one are the same work. None is never cached."""
@@ -160,20 +169,20 @@ class Plan:
         """Count, for each kind of sharing, the outer fits that it is expected to serve."""
         served: Counter[str] = Counter()
         for evaluation in self.study.evaluations:
-            context, first = self.context(evaluation, ()), evaluation.splits[0]
+            context, first = replace(self.context(evaluation, ()), timed_split=None), evaluation.splits[0]
             splits = sum(split.role != "all" for split in evaluation.splits)
             untuned = [model for model in evaluation.models if not model.is_tuned]
             for shortcut, members in group_models(untuned, first, context):
                 if shortcut is not None:
-                    served[shortcut.description] += len(members) * splits
+                    served[shortcut.description] += len(members) * (splits - shortcut.keeps_time)
             for model in evaluation.models:
                 for shortcut in {shortcut for shortcut, _ in group_models(model.candidates, first, context)}:
-                    if shortcut is not None and shortcut.min_models > 1:
+                    if shortcut is not None and (shortcut.min_models > 1 or shortcut.keeps_time):
                         served[f"{shortcut.description}, while tuning"] += splits
             alike = Counter(model.preparation for model in untuned)
             if context.share and (together := sum(size for size in alike.values() if size > 1)):
                 served["imputing, encoding and scaling once a split"] += together * splits
-        return served
+        return +served
 
 
 def _fit_context(study: Study, evaluation: Evaluation, probes: tuple[Probe, ...]) -> FitContext:
@@ -189,6 +198,7 @@ def _fit_context(study: Study, evaluation: Evaluation, probes: tuple[Probe, ...]
         probes=probes,
         row_fields=frozenset(evaluation.dataset.row_data.arrays()),
         sklearn_config=sklearn.get_config(),
+        timed_split=typical_split(evaluation.splits),
     )
 
 

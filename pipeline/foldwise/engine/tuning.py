@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from foldwise.engine.fitting import FitError, FittedModel, distinct_warnings, fit_alone, fit_models
+from foldwise.engine.shortcuts.catalog import typical_split
 from foldwise.engine.split_data import SplitData
 from foldwise.metrics.batch import MetricContext
 from foldwise.metrics.metric import Metric
@@ -41,7 +42,7 @@ class _Candidate:
 def fit_tuned(model: Model, data: SplitData, heartbeat: Heartbeat) -> FittedModel:
     """Choose a candidate, its calibration and its threshold by inner resampling, then refit.
 
-    The time includes the inner fits.
+    The time includes the inner fits. Where a shortcut served some, it is known only on the timed split.
     """
     models, context = model.candidates or (model,), data.context
     splits = inner_splits(model.inner, context.resampling, data.dataset, data.train, data.y, context.seed)
@@ -53,7 +54,7 @@ def fit_tuned(model: Model, data: SplitData, heartbeat: Heartbeat) -> FittedMode
     heartbeat(False)
     final = _calibrated(fit_alone(best.model, data), best.calibration)
     inner = [fitted for of_candidate in fits for fitted in of_candidate]
-    seconds += sum(fitted.fit_seconds + fitted.predict_seconds for fitted in inner if not fitted.reason)
+    seconds += sum(_inner_seconds(of_candidate, context.is_timed(data.split)) for of_candidate in fits)
     left_out = [*failures, *unscored]
     warned = [message for fitted in inner for message in fitted.warnings]
     return replace(
@@ -112,12 +113,21 @@ def _inner_fits(
 ) -> list[list[FittedModel]]:
     """Return each candidate's fit on each split, without its estimator."""
     training = data.training_dataset()
+    timed = typical_split(splits) if data.context.is_timed(data.split) else None
+    context = replace(data.context, timed_split=timed)
     fits: list[list[FittedModel]] = [[] for _ in candidates]
     for split in splits:
-        inner = SplitData(training, split, data.context)
+        inner = SplitData(training, split, context)
         for position, fitted in fit_models(candidates, inner, lambda _, shared: heartbeat(shared)):
             fits[position].append(replace(fitted, estimator=None, preparer=None))
     return fits
+
+
+def _inner_seconds(fits: Sequence[FittedModel], is_timed: bool) -> float:
+    """Return the time of a candidate's inner fits. If `is_timed`, those that have one stand for the rest."""
+    seconds = np.array([fitted.fit_seconds + fitted.predict_seconds for fitted in fits if not fitted.reason])
+    known = seconds[~np.isnan(seconds)]
+    return float(known.mean() * len(seconds) if is_timed and len(known) else seconds.sum())
 
 
 def _inner_design(splits: Sequence[Split], data: SplitData) -> Design:

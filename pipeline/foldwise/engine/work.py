@@ -43,6 +43,11 @@ class FitContext:
     probes: tuple[Probe, ...] = ()
     row_fields: frozenset[str] = frozenset()  # the fields of RowData that the data set has
     sklearn_config: dict[str, Any] = field(default_factory=dict)  # the caller's `sklearn.get_config()`
+    timed_split: str | None = None  # the fingerprint of the split on which forests are fitted alone
+
+    def is_timed(self, split: Split) -> bool:
+        """Return whether its fits need times of their own. All do when the study ranks models by time."""
+        return self.metric.is_time or split.fingerprint == self.timed_split
 
     def change_on(self, split: Split) -> TrainingVariant | None:
         """Return the change to make to the training rows. Inner splits lie within rows that have had it."""

@@ -19,6 +19,8 @@ from foldwise.scoring.seeds import seed_mean
 
 NO_TIME = "shared work with others and have no time of their own; use share=false to time each fit alone"
 
+NO_TIME = "shared work with others and have no time of their own; use share=false to time each fit alone"
+
 
 @dataclass(frozen=True, eq=False)
 class CellResult:

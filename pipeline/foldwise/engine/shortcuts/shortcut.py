@@ -40,6 +40,7 @@ class Shortcut:
     predict_all: Callable[[Sequence[Model], SplitData], Iterator[SharedPrediction]]
     min_models: int = 2
     row_fields: frozenset[str] = frozenset()  # the fields of RowData that it honours, beyond the known ones
+    keeps_time: bool = False  # its models are fitted alone on the timed split
 
 
 def parameters_except(estimator: Any, varied: Collection[str], known: Collection[str]) -> Hashable | None:

@@ -1,0 +1,2 @@
+datasets: [wine, wdbc]
+resampling: {name: repeated_kfold, folds: 10, repeats: 10}
