@@ -1,6 +1,6 @@
 """On noise, no way of running a study lifts a score above chance.
 
-Every patient has two identical rows and the tree memorises, so a fit that sees a test row, or its twin, shows.
+Every patient has two identical rows and the tree memorises, so seeing a test row or its twin shows.
 """
 
 import numpy as np

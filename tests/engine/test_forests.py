@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn import ensemble
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 
 from foldwise.data.build import from_arrays
 from foldwise.engine import tuning

@@ -111,7 +111,7 @@ def test_the_automl_benchmark_is_ranked_by_each_tasks_own_metric(benchmark_data)
     assert "autosklearn on kc1 (1 of 10)" in " ".join(table.notes)
     by_auc = read_score_table(benchmark_data / AMLB, metric="auc")
     assert (by_auc.metric, len(by_auc.values)) == ("roc_auc", rows.query("type == 'binary'").task.nunique())
-    with pytest.raises(InputError, match="has no scores in f1. It has roc_auc, accuracy and log_loss"):
+    with pytest.raises(InputError, match=r"has no scores in f1\. It has roc_auc, accuracy and log_loss"):
         read_score_table(benchmark_data / AMLB, metric="f1")
 
 

@@ -168,7 +168,7 @@ class _Words:
 
     def doubt(self, model: str) -> list[str]:
         """Name the models that the leader is ahead of, and that may be the best all the same."""
-        places = _places(self.comparison)
+        places = model_places(self.comparison)
         rivals = [other for other in self.comparison["may_be_best"] if places[other] > places[model]]
         return [f"Its lead over {join_names(rivals, MAX_NAMES)} could be chance."] if rivals else []
 

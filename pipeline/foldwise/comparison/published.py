@@ -244,7 +244,7 @@ def _not_ranked(results: StoredResults, matches: Sequence[_Match]) -> dict[str, 
         name = match.record.name
         lacking = not_ranked(results, METRICS[match.metric], [match.record])
         reasons |= {model: f"{match.metric} does not apply: {why}" for model, why in lacking.items()}
-        reasons |= {model: f"not run on {name}" for model in results.models.keys() - results.models_on(name)}
+        reasons |= dict.fromkeys(results.models.keys() - results.models_on(name), f"not run on {name}")
     return {model: reasons[model] for model in results.models if model in reasons}
 
 

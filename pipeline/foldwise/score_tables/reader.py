@@ -15,7 +15,6 @@ from foldwise.data.columns.names import UNNAMED
 from foldwise.data.dataset import Notice
 from foldwise.data.entry import ReadOptions, parse_options
 from foldwise.data.readers.files import load_table
-from foldwise.data.readers.reader_keys import check_reader_keys
 from foldwise.data.table import RawTable, format_names, normalize_name
 from foldwise.errors import InputError, check_choice
 from foldwise.formatting import count, from_cell
@@ -118,7 +117,7 @@ def read_published(path: Path, metric: str | None, options: Mapping[str, Any] | 
         rows = columns.strip_annotations(rows, names)
         long = _long_form(rows, roles, names, read_options, meaning.higher_is_better, path.stem)
         _by_split(rows, long)
-        ids = [None] * rows.rows
+        ids: list[int | None] = [None] * rows.rows
         if column := roles.get("task_id") or roles.get("dataset"):
             ids = columns.read_task_ids(rows, column, bare="task_id" in roles)
         values, said = meaning.convert(long["value"].to_numpy(), f"{table.source}: {name}")
@@ -136,9 +135,9 @@ def _known_metrics(table: RawTable, roles: Mapping[str, str], metric: str | None
         found = [metric]
     names: dict[str, tuple[str, Meaning]] = {}
     for name in found:
-        if meaning := meaning_of(name):
-            if (first := names.setdefault(meaning.metric, (name, meaning))[0]) != name:
-                raise InputError(f"{table.source} has {meaning.metric} as {first!r} and {name!r}. Keep one.")
+        meaning = meaning_of(name)
+        if meaning and (first := names.setdefault(meaning.metric, (name, meaning))[0]) != name:
+            raise InputError(f"{table.source} has {meaning.metric} as {first!r} and {name!r}. Keep one.")
     if names:
         return dict(names.values())
     if "metric" in roles or metric is not None:

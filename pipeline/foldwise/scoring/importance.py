@@ -82,7 +82,8 @@ class SplitImportance:
             shuffles.data.take(shuffles.stacked), unshuffled, context, shuffles.by_permutation
         )
         self._scores, self.problem = metric.score_with_reason(self._batch)
-        self._left_out = shuffles.jackknife and self._on_samples(self._batch, shuffles.jackknife)
+        samples = shuffles.jackknife
+        self._left_out = None if samples is None else self._on_samples(self._batch, samples)
 
     def measure(self, shuffled: Predictions) -> tuple[float, float]:
         """Return the mean loss of score over the permutations, and its variance from sampling the rows.

@@ -132,7 +132,7 @@ def _compare_with_published(
     results = merge_results([found for source in sources for found in find_results(source)])
     table = join_published(results, read_published(path, metric, options), metric)
     study = results.settings
-    defaults = {
+    defaults: dict[str, Any] = {
         "alpha": study.alpha,
         "seed": study.seed,
         "control": study.control if study.control in table.values.columns else None,

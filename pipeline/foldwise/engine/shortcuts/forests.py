@@ -95,7 +95,7 @@ def predict_all(models: Sequence[Model], data: SplitData) -> Iterator[SharedPred
 
 
 def _has_trees(pilot: Any, trees: list[Any]) -> bool:
-    """Return whether `trees` are the pilot's own: in their seeds, every field of every node, and their bytes."""
+    """Return whether `trees` are the pilot's own in their seeds, their nodes and their bytes."""
     for ours, theirs in zip(trees, pilot.estimators_, strict=True):
         found, expected = ours.tree_.__getstate__(), theirs.tree_.__getstate__()
         if ours.random_state != theirs.random_state:
