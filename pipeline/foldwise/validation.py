@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
+from numbers import Real
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator
@@ -42,6 +44,11 @@ Integer = Annotated[int, Field(strict=True)]  # neither True nor "3"
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Switch = Annotated[bool, Field(strict=True), expects("true or false")]
 Seconds = Annotated[Number, Field(gt=0), expects("a number of seconds, above 0")]
+
+
+def is_number(value: Any, kind: Any = Real) -> bool:
+    """Return whether `value` is a finite number of that kind. True and False are not."""
+    return isinstance(value, kind) and not isinstance(value, bool) and math.isfinite(value)
 
 
 def validate(spec: type[AnySpec], given: Mapping[Any, Any], where: str = "") -> AnySpec:

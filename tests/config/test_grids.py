@@ -4,8 +4,8 @@ import pytest
 
 from foldwise import InputError
 from foldwise.config.grids import key_of, parse_models, path_of
-from foldwise.config.models import Distribution, full_settings
-from foldwise.models.model import Decision
+from foldwise.config.models import full_settings
+from foldwise.models.model import Decision, Distribution
 
 EXTRA_TREES = "sklearn.ensemble.ExtraTreesClassifier"
 

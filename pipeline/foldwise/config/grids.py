@@ -23,6 +23,7 @@ from foldwise.config.models import (
     ModelSpec,
     as_axes,
     as_target,
+    early_stopping_settings,
     full_settings,
     inherited_by,
     parse_model,
@@ -35,8 +36,9 @@ MANY_MODELS = 1000  # beyond this, their fits are counted before time is spent o
 
 # The model's own keys that a grid can vary. Any other key of a grid is a parameter.
 _VARIABLE_KEYS = frozenset(MODEL_KEYS) - {"preset", "description", "regressor", "grid"}
-# Parameters of these names keep `estimator.` in a key. One called `features` is told by its values.
-_KEPT_LONG = frozenset(MODEL_KEYS) - {"features"} | {"_target_"}
+_EARLY_STOPPING = ("early_stopping",)
+# Parameters of these names keep `estimator.` in a key. Two others are told from ours by their values.
+_KEPT_LONG = frozenset(MODEL_KEYS) - {"features", "early_stopping"} | {"_target_"}
 
 
 @dataclass(frozen=True)
@@ -110,10 +112,7 @@ def _grid_points(base: str, settings: ModelSettings, max_points: int, sets: Feat
 
 def _takes_feature_sets(name: str, settings: ModelSettings) -> bool:
     """A dummy ignores its inputs, and a model that chooses its own features keeps them."""
-    target = settings["estimator"].get("_target_")
-    is_dummy = (target if isinstance(target, str) else getattr(target, "__module__", "")).startswith(
-        "sklearn.dummy"
-    )
+    is_dummy = _module_of(settings).startswith("sklearn.dummy")
     keys = [key for kind in ("grid", "tune") for axes in _axes(name, settings, kind) for key in axes]
     chooses = settings.get("features") is not None or any(key.split(".")[0] == "features" for key in keys)
     return not (is_dummy or chooses)
@@ -160,6 +159,8 @@ def with_values(settings: ModelSettings, values: Mapping[str, Any]) -> ModelSett
         path = path_of(key, settings)
         if path == ("features",) and not is_choice_of_features(value):
             path = ("estimator", key)
+        if key == "early_stopping" and _is_our_early_stopping(value, settings):
+            path, value = _EARLY_STOPPING, early_stopping_settings(value)
         settings = _with_value(settings, path, value)
         *parent, parameter = path
         set_on_regressor = parameter != "_target_" and parameter in as_target(settings.get("regressor"))
@@ -169,6 +170,18 @@ def with_values(settings: ModelSettings, values: Mapping[str, Any]) -> ModelSett
     if not any(key.startswith("regressor") for key in values):
         settings = inherited_by(estimator.get("_target_"), settings | {"estimator": original})
     return settings | {"estimator": estimator}
+
+
+def _is_our_early_stopping(value: Any, settings: ModelSettings) -> bool:
+    """Some of scikit-learn's estimators have a parameter of this name, which is true, false or "auto"."""
+    if isinstance(value, Mapping | None):
+        return True
+    return isinstance(value, bool) and _module_of(settings).startswith(("lightgbm", "xgboost", "catboost"))
+
+
+def _module_of(settings: ModelSettings) -> str:
+    target = as_target(settings["estimator"]).get("_target_")
+    return target if isinstance(target, str) else getattr(target, "__module__", "")
 
 
 def _with_value(node: Any, path: SettingPath, value: Any) -> Any:
@@ -185,6 +198,8 @@ def path_of(key: str, settings: ModelSettings) -> SettingPath:
     step, _, parameter = key.replace(".", "__", 1).partition("__")
     if parameter and step in (settings.get("steps") or {}):
         return ("steps", step, parameter)
+    if key == "early_stopping":  # unless its value is ours
+        return ("estimator", key)
     if head in _VARIABLE_KEYS or (head == "regressor" and settings.get("regressor")):
         return (head, *rest)
     if isinstance(as_target(settings["estimator"]).get(head), Mapping):
@@ -237,6 +252,10 @@ def grid_with_sweep(name: str, given: Any, sweep: Sequence[Mapping[SettingPath, 
         return key in swept_keys or _canonical(path_of(key, settings)) not in swept
 
     grids = [{key: axes[key] for key in axes if stays(key)} for axes in _axes(name, settings, "grid")]
-    return [
-        axes | {key_of(path): [value] for path, value in point.items()} for point in sweep for axes in grids
-    ]
+    points = [{key_of(path): [_swept(path, value)] for path, value in point.items()} for point in sweep]
+    return [axes | point for point in points for axes in grids]
+
+
+def _swept(path: SettingPath, value: Any) -> Any:
+    """In a grid, `early_stopping: true` could be taken for the estimator's parameter."""
+    return early_stopping_settings(value) if path == _EARLY_STOPPING else value

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from numbers import Integral, Real
+from dataclasses import asdict
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, field_validator, model_validator
@@ -13,39 +11,21 @@ from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, fie
 from foldwise.config.features import parse_features
 from foldwise.config.merge import as_list, without_keys
 from foldwise.config.presets import preset, preset_names
+from foldwise.config.tuning import TuningSpec, check_search, parse_tuning, tuned_values
 from foldwise.errors import InputError, check_choice, short_repr, suggest
 from foldwise.models.features import ALL_FEATURES, Features
-from foldwise.models.model import CALIBRATIONS, ENCODINGS, IMPUTATIONS, SCALINGS, Decision
-from foldwise.results.options import MetricName
-from foldwise.validation import Integer, Spec, expects, validate
+from foldwise.models.model import CALIBRATIONS, ENCODINGS, IMPUTATIONS, SCALINGS, Decision, EarlyStopping
+from foldwise.validation import Integer, Number, Spec, expects, is_number, validate
 
 ModelSettings = dict[str, Any]  # a model's keys as plain data, in the order that study.yaml keeps
 Axes = dict[str, list[Any]]  # the values of each key of a `grid` or of `tune`
 
 FINAL_STEP = "estimator"  # the name of the estimator in the pipeline that `steps` make
 _PREPROCESSING_CHOICES = {"impute": IMPUTATIONS, "encode": ENCODINGS, "scale": SCALINGS}
-DISTRIBUTIONS = ("uniform", "loguniform", "randint")
 _DECISIONS = "min_cost, a threshold such as 0.3, {tune: cost}, {tune: f1} or {recall: 0.9}"
 
 
 # The types
-
-
-@dataclass(frozen=True)
-class Distribution:
-    """A range that a random search draws from, with both ends included."""
-
-    kind: str  # uniform | loguniform | randint
-    low: float
-    high: float
-
-
-class TuningSpec(Spec):
-    """How a model's `tune`, or its tuned threshold, is searched within each training set."""
-
-    draws: Annotated[Integer, Field(ge=1), expects("a whole number, 1 or more")] | None = None
-    resampling: Any = None  # see StudyConfig.resampling; None is the scheme's own inner splits
-    metric: MetricName | None = None  # None is the study's
 
 
 def _parse_regressor(given: Any) -> dict[Any, Any] | None:
@@ -68,33 +48,8 @@ def _parse_tune(given: Any) -> list[dict[str, Any]]:
     if not given:
         return []
     return [
-        {key: _tuned_values(key, values) for key, values in axes.items()} for axes in as_axes(given, "tune")
+        {key: tuned_values(key, values) for key, values in axes.items()} for axes in as_axes(given, "tune")
     ]
-
-
-def _tuned_values(key: str, values: list[Any]) -> Any:
-    """Return the list of values, or the distribution that it holds: ours, or one of SciPy's."""
-    if key.split(".")[0] in ("decide", "tune", "tuning"):
-        raise InputError(f"tune: {key} cannot be tuned here. For a threshold, write decide: {{tune: f1}}.")
-    if key == "calibrate":
-        raise InputError("tune: calibrate cannot be tuned. To compare calibrations, put it under `grid`.")
-    only = values[0] if len(values) == 1 else None
-    if hasattr(only, "rvs"):
-        return only
-    if not (isinstance(only, Mapping) and len(only) == 1 and next(iter(only)) in DISTRIBUTIONS):
-        return values
-    [(kind, ends)] = only.items()
-    number = Integral if kind == "randint" else Real
-    is_pair = isinstance(ends, list) and len(ends) == 2 and all(_is_number(end, number) for end in ends)
-    if not is_pair or ends[0] >= ends[1] or (kind == "loguniform" and ends[0] <= 0):
-        raise InputError(f"tune.{key}: {kind} is {ends!r}. Give [low, high], as in {{{kind}: [1, 100]}}.")
-    return Distribution(kind, *ends)
-
-
-def _parse_tuning(given: Any) -> Any:
-    if not isinstance(given, Mapping | None):
-        raise InputError(f"tuning is {given!r}. Write tuning: {{draws: 20, resampling: kfold}}.")
-    return validate(TuningSpec, given or {}, "tuning")
 
 
 def _parse_decision(given: Any) -> Decision | None:
@@ -103,14 +58,14 @@ def _parse_decision(given: Any) -> Decision | None:
             return None
         case "min_cost":
             return Decision("min_cost")
-        case int() | float() if _is_number(given):
+        case int() | float() if is_number(given):
             return Decision("threshold", threshold=float(given))
-        case {"threshold": threshold} if len(given) == 1 and _is_number(threshold):
+        case {"threshold": threshold} if len(given) == 1 and is_number(threshold):
             return Decision("threshold", threshold=float(threshold))
         case {"tune": goal} if len(given) == 1:
             check_choice(goal, ("cost", "f1"), "decide.tune")
             return Decision("tuned", goal=goal)
-        case {"recall": recall} if len(given) == 1 and _is_number(recall) and 0 < recall <= 1:
+        case {"recall": recall} if len(given) == 1 and is_number(recall) and 0 < recall <= 1:
             return Decision("tuned", goal="recall", recall=float(recall))
     raise InputError(f"decide is {given!r}. Give {_DECISIONS}.")
 
@@ -122,8 +77,30 @@ def _parse_calibration(given: Any) -> str | None:
     return None if given == "none" else str(given)
 
 
-def _is_number(value: Any, kind: Any = Real) -> bool:
-    return isinstance(value, kind) and not isinstance(value, bool) and math.isfinite(value)
+class _EarlyStoppingSpec(Spec):
+    rounds: Annotated[Integer, Field(ge=1), expects("a whole number, 1 or more")] = EarlyStopping.rounds
+    fraction: Annotated[Number, Field(gt=0, lt=1), expects("a share between 0 and 1, such as 0.15")] = (
+        EarlyStopping.fraction
+    )
+
+
+def early_stopping_settings(given: Any) -> Any:
+    """Return a model's `early_stopping` with its defaults written out, or None where it is off."""
+    if given is True or isinstance(given, Mapping):
+        return asdict(EarlyStopping()) | ({} if given is True else dict(given))
+    return None if given is False else given
+
+
+def _parse_early_stopping(given: Any) -> EarlyStopping | None:
+    settings = early_stopping_settings(given)
+    if not isinstance(settings, Mapping | None):
+        raise InputError(
+            f"early_stopping is {given!r}. Give true, or {{rounds: 20, fraction: 0.15}}. The estimator's own "
+            "parameter of that name is set as estimator.early_stopping."
+        )
+    return (
+        EarlyStopping(**dict(validate(_EarlyStoppingSpec, settings, "early_stopping"))) if settings else None
+    )
 
 
 class ModelSpec(Spec):
@@ -143,9 +120,10 @@ class ModelSpec(Spec):
     scale: str | None = None
     # Each mapping gives a key a list of values, a Distribution, or a distribution of SciPy's.
     tune: Annotated[list[dict[str, Any]], PlainValidator(_parse_tune)] = Field(default_factory=list)
-    tuning: Annotated[TuningSpec, BeforeValidator(_parse_tuning)] = Field(default_factory=TuningSpec)
+    tuning: Annotated[TuningSpec, BeforeValidator(parse_tuning)] = Field(default_factory=TuningSpec)
     decide: Annotated[Decision | None, PlainValidator(_parse_decision)] = None
     calibrate: Annotated[str | None, PlainValidator(_parse_calibration)] = None
+    early_stopping: Annotated[EarlyStopping | None, PlainValidator(_parse_early_stopping)] = None
 
     @field_validator(*_PREPROCESSING_CHOICES, mode="before")
     @classmethod
@@ -158,14 +136,8 @@ class ModelSpec(Spec):
     def _check_combinations(self) -> ModelSpec:
         if self.encode == "none" and (self.scale not in (None, "none") or self.impute in ("median", "mean")):
             raise InputError("encode: none hands over the raw columns. Set scale and impute to none too.")
-        if self.tuning.draws is None and not self.tunes_listed_values:
-            raise InputError("tune has a range to draw from. Say how often: tuning: {draws: 20}.")
+        check_search(self.tuning, self.tune)
         return self
-
-    @property
-    def tunes_listed_values(self) -> bool:
-        """Whether `tune` has only lists of values, and no distribution."""
-        return all(isinstance(values, list) for axes in self.tune for values in axes.values())
 
 
 MODEL_KEYS = (*ModelSpec.model_fields, "grid")
@@ -190,6 +162,8 @@ def full_settings(name: str, given: Any) -> ModelSettings:
     """
     settings = _as_settings(name, given)
     estimator = settings["estimator"] = as_target(settings.get("estimator"))
+    if "early_stopping" in settings:
+        settings["early_stopping"] = early_stopping_settings(settings["early_stopping"])
     if "preset" not in settings and "_target_" not in estimator:
         if "." in name and name not in preset_names("model"):
             estimator["_target_"] = name

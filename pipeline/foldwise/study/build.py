@@ -141,7 +141,7 @@ def _evaluations(
     if not evaluations:
         raise _no_model_suits(loaded[0].dataset, points[0])
     fits = sum(
-        len(evaluation.splits) * max(1, len(model.candidates)) * (1 + len(evaluation.further_seeds_of(model)))
+        len(evaluation.splits) * model.settings_tried * (1 + len(evaluation.further_seeds_of(model)))
         for evaluation in evaluations
         for model in evaluation.models
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -87,7 +87,10 @@ def make_evaluation(
     splits = tuple(outer_splits(scheme, dataset, seed))
     noise = dataset.about.get("noise_attributes", 0) if dataset.noisy_copy_of else 0
     models = [given_noise(model, dataset, noise) for model in models]
-    adapted = [adapt_model(model, dataset, metric, costs is not None, scheme.traits) for model in models]
+    adapt = partial(
+        adapt_model, dataset=dataset, metric=metric, has_costs=costs is not None, traits=scheme.traits
+    )
+    adapted = [adapt(model) for model in models]
     notices = [*dataset.notices, *check_dataset(dataset), *split_notices(dataset, scheme, splits)]
     notices += [notice for _, found in adapted for notice in found]
     notices += [
@@ -125,7 +128,7 @@ def make_evaluation(
     if warning := warning_before_fitting(metric, design):
         uneven = Notice("warning", "uneven_classes", warning)
         record = replace(record, notices=_notice_records([*notices, uneven]))
-    ready = tuple(model for model, _ in adapted)
+    ready = tuple(model.with_later_candidates(lambda candidate: adapt(candidate)[0]) for model, _ in adapted)
     return Evaluation(record, dataset, scheme, splits, ready, metric, design.context, source_rows=source_rows)
 
 

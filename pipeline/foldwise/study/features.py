@@ -59,6 +59,8 @@ def given_noise(model: Model, dataset: Dataset, count: int) -> Model:
     preparation = model.preparation
     if count and preparation.pairwise:
         raise InputError(f"Model {model.name!r} takes a precomputed kernel, so leave out noise.attributes.")
+    if count:
+        model = model.with_later_candidates(lambda candidate: given_noise(candidate, dataset, count))
     if not count or not any(part.preparation.features.keep for part in (model, *model.candidates)):
         return model
     if keep := preparation.features.keep:

@@ -20,8 +20,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from foldwise.config.models import DISTRIBUTIONS
 from foldwise.errors import InputError, check_choice, short_repr, suggest
+from foldwise.models.model import DISTRIBUTIONS
 from foldwise.models.user_code import is_user_file
 from foldwise.yamlfile import SWITCH_WORDS
 

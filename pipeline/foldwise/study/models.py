@@ -4,23 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Any
 
-from foldwise.config.grids import GridPoint, combinations, count_combinations, format_value
+from foldwise.config.grids import GridPoint, format_value
 from foldwise.config.merge import without_keys
-from foldwise.config.models import FINAL_STEP, Distribution, ModelSettings, ModelSpec, as_target
+from foldwise.config.models import FINAL_STEP, ModelSettings, ModelSpec, as_target
+from foldwise.config.tuning import method_and_draws
 from foldwise.errors import InputError
 from foldwise.limits import Limits
 from foldwise.metrics.catalog import find_ranking_metric
 from foldwise.metrics.metric import Metric
 from foldwise.models.fingerprint import digest
-from foldwise.models.model import Model, Preparation
+from foldwise.models.model import Distribution, Model, Preparation, Search
 from foldwise.resampling.schemes import parse_resampling
 from foldwise.results.records import ModelRecord
 from foldwise.study.estimators import build_estimator, parameters
 from foldwise.study.instantiate import describe, import_path
 from foldwise.study.label_parameters import frozen_parts
 from foldwise.study.missing_values import handles_missing
+from foldwise.study.searches import count_draws, planned_settings
 from foldwise.study.seeds import is_randomised, seed_estimator
 
 
@@ -88,8 +91,7 @@ class ModelBuilder:
         if model is None:
             return None
         decision = spec.decide if task == "classification" else None
-        candidates = self._candidates(point, task)
-        model = replace(model, candidates=candidates, decision=decision)
+        model = replace(self._with_search(model, point, task), decision=decision)
         if tuning.model_fields_set and not model.is_tuned and not spec.calibrate:
             raise InputError(f"{where} has `tuning` but nothing to tune. Add tune: {{PARAMETER: [values]}}.")
         if tuning.metric is not None:
@@ -99,15 +101,33 @@ class ModelBuilder:
             model = replace(model, inner=parse_resampling(tuning.resampling, f"{where}: tuning.resampling"))
         return replace(model, key=digest([self.seed, _content(model)]))
 
-    def _candidates(self, point: GridPoint, task: str) -> tuple[Model, ...]:
-        """Return a model for each combination of hyperparameters that `tune` chooses among."""
-        where, candidates = f"Model {point.name!r}", []
-        for values in _search_space(point.spec, self.seed, self.limits.fits, f"{where}: tune"):
-            candidate = self._untuned(point.name, point.candidate(values), task)
-            if candidate is None:
-                raise InputError(f"{where}: {format_value(values)} is not for {task}. Take it out of `tune`.")
-            candidates.append(replace(candidate, setting=describe(values)))
-        return tuple(candidates)
+    def _with_search(self, model: Model, point: GridPoint, task: str) -> Model:
+        """Return the model with a candidate for each setting of `tune` that is known before any fit."""
+        spec = point.spec
+        settings = planned_settings(spec, self.seed, self.limits.fits, f"Model {point.name!r}")
+        if not settings:
+            return model
+        candidates = tuple(self._candidate(point, task, None, values) for values in settings)
+        search = Search(method_and_draws(spec.tuning, spec.tune)[0], count_draws(spec))
+        if search.method == "tpe":
+            template = digest([candidate.key for candidate in candidates])
+            build = partial(self._candidate, point, task, template)
+            search = replace(search, space=dict(sorted(spec.tune[0].items())), steps=(build,))
+        return replace(model, candidates=candidates, search=search)
+
+    def _candidate(self, point: GridPoint, task: str, template: str | None, values: Mapping[str, Any]) -> Model:
+        """Return the model at one setting. One that is made while fits run takes its key from `template`.
+
+        By then the user may have edited the files that a key covers.
+        """
+        candidate = self._untuned(point.name, point.candidate(values), task)
+        if candidate is None:
+            raise InputError(
+                f"Model {point.name!r}: {format_value(values)} is not for {task}. Take it out of `tune`."
+            )
+        setting = describe(values)
+        key = digest([template, sorted(setting.items())] if template else [self.seed, _content(candidate)])
+        return replace(candidate, setting=setting, key=key)
 
     def _untuned(self, name: str, spec: ModelSpec, task: str) -> Model | None:
         estimator = build_estimator(spec, task, f"Model {name!r}")
@@ -116,7 +136,12 @@ class ModelBuilder:
         calibration = spec.calibrate if task == "classification" else None
         paths = seed_estimator(estimator, self.seed)
         return Model(
-            name, estimator, _preparation(spec, estimator), calibration=calibration, seed_paths=paths
+            name,
+            estimator,
+            _preparation(spec, estimator),
+            calibration=calibration,
+            seed_paths=paths,
+            early_stopping=spec.early_stopping,
         )
 
 
@@ -131,16 +156,8 @@ def count_settings(points: Sequence[GridPoint]) -> int:
     kinds = [
         repr([p.base, *(item for item in p.values.items() if item[0].startswith("tun"))]) for p in points
     ]
-    counts = {kind: _count_candidates(p.spec) for kind, p in dict(zip(kinds, points, strict=True)).items()}
+    counts = {kind: count_draws(p.spec) for kind, p in dict(zip(kinds, points, strict=True)).items()}
     return sum(counts[kind] for kind in kinds)
-
-
-def _count_candidates(spec: ModelSpec) -> int:
-    draws = spec.tuning.draws
-    if not spec.tunes_listed_values:
-        return draws or 1
-    listed = max(1, count_combinations(spec.tune))
-    return min(draws or listed, listed)
 
 
 def _content(model: Model) -> Any:
@@ -152,8 +169,15 @@ def _content(model: Model) -> Any:
     if model.preparation.features:
         preparation["features"] = asdict(model.preparation.features)
     decision = model.decision and asdict(model.decision)
-    content = model.estimator, preparation, candidates, inner, tuning_metric, decision
-    return (*content, model.calibration) if model.calibration else content
+    content: list[Any] = [model.estimator, preparation, candidates, inner, tuning_metric, decision]
+    if model.calibration:
+        content.append(model.calibration)
+    if model.early_stopping:
+        content.append({"early_stopping": asdict(model.early_stopping)})
+    if (search := model.search) and search.method in ("race", "tpe"):  # the others are their candidates
+        space = {key: asdict(of) if isinstance(of, Distribution) else of for key, of in search.space.items()}
+        content.append({"method": search.method, "draws": search.draws, "space": space})
+    return tuple(content)
 
 
 def _preparation(spec: ModelSpec, estimator: Any) -> Preparation:
@@ -167,39 +191,6 @@ def _preparation(spec: ModelSpec, estimator: Any) -> Preparation:
     if impute == "auto":
         impute = "none" if encode == "none" or handles_missing(estimator) else "median"
     return Preparation(impute, encode, spec.scale or "none", features=spec.features)
-
-
-def _search_space(spec: ModelSpec, seed: int, max_points: int, where: str) -> list[dict[str, Any]]:
-    """Return the combinations to try, in the order of GridSearchCV or RandomizedSearchCV.
-
-    The order matters, since the first of equally good combinations is chosen.
-    """
-    grids = [{key: _as_scipy(axes[key]) for key in sorted(axes)} for axes in spec.tune]
-    draws = spec.tuning.draws
-    if draws is None or not grids:
-        return combinations(grids, where, max_points)
-    if draws > max_points:
-        raise InputError(f"{where}: tuning.draws is {draws:,}. Draw fewer, or raise limits.fits.")
-    from sklearn.model_selection import ParameterSampler
-
-    if spec.tunes_listed_values:
-        draws = min(draws, count_combinations(grids))
-    return [
-        {key: drawn[key].item() if hasattr(drawn[key], "item") else drawn[key] for key in sorted(drawn)}
-        for drawn in ParameterSampler(grids, draws, random_state=seed)
-    ]
-
-
-def _as_scipy(values: Any) -> Any:
-    """Return a Distribution as SciPy's, and anything else as it is."""
-    if not isinstance(values, Distribution):
-        return values
-    from scipy import stats
-
-    low, high = values.low, values.high
-    if values.kind == "uniform":
-        return stats.uniform(low, high - low)
-    return stats.loguniform(low, high) if values.kind == "loguniform" else stats.randint(low, high + 1)
 
 
 def _recorded_parameters(written: ModelSettings) -> dict[str, Any]:

@@ -59,6 +59,7 @@ def reseeded(model: Model, seed: int) -> Model:
     estimator = clone(model.estimator) if model.seed_paths else model.estimator
     _set_seeds(estimator, model.seed_paths, seed)
     candidates = tuple(reseeded(candidate, seed) for candidate in model.candidates)
+    model = model.with_later_candidates(lambda candidate: reseeded(candidate, seed))
     return replace(model, estimator=estimator, candidates=candidates, key=digest([model.key, "seed", seed]))
 
 

@@ -46,6 +46,6 @@ def _unused(point: GridPoint, task: str, varied: Sequence[SettingPath]) -> Itera
             if key not in passed:
                 yield ("estimator", key), "only the classifier has it and these data are for regression"
     if spec.decide and not spec.tune:
-        for key in ("draws", "metric"):
+        for key in ("method", "draws", "metric"):
             if getattr(spec.tuning, key) is not None:
                 yield ("tuning", key), "a threshold is chosen by `decide` alone"
