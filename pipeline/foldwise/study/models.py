@@ -115,7 +115,9 @@ class ModelBuilder:
             search = replace(search, space=dict(sorted(spec.tune[0].items())), steps=(build,))
         return replace(model, candidates=candidates, search=search)
 
-    def _candidate(self, point: GridPoint, task: str, template: str | None, values: Mapping[str, Any]) -> Model:
+    def _candidate(
+        self, point: GridPoint, task: str, template: str | None, values: Mapping[str, Any]
+    ) -> Model:
         """Return the model at one setting. One that is made while fits run takes its key from `template`.
 
         By then the user may have edited the files that a key covers.

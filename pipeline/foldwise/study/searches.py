@@ -14,7 +14,6 @@ from foldwise.errors import InputError
 from foldwise.models.model import Distribution
 
 
-
 def count_draws(spec: ModelSpec) -> int:
     """Return how many settings the model tries in a training set, without making them."""
     _, draws = method_and_draws(spec.tuning, spec.tune)
