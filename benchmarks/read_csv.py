@@ -24,7 +24,7 @@ from pyarrow import csv
 from foldwise.data.build import load_file
 from foldwise.limits import Limits
 
-TARGET_RATIO = 1.5
+TARGET_RATIO = 2.5
 REPEATS = 3
 
 

@@ -43,6 +43,13 @@ def model_size(fitted: Any) -> Size:
     return UNKNOWN
 
 
+def booster_leaves(fitted: Any) -> list[int]:
+    """Return the number of leaves of each tree of an XGBoost or LightGBM estimator, in order."""
+    if hasattr(fitted, "get_booster"):  # XGBoost
+        return [tree.count(":leaf=") for tree in fitted.get_booster().get_dump()]
+    return list(map(int, _LIGHTGBM_LEAVES.findall(fitted.booster_.model_to_string())))
+
+
 def model_bytes(fitted: Any) -> float:
     """Return the length of the model's pickle, without holding it in memory; NaN if it cannot be pickled."""
     # Plain pickle goes first: it is faster, and leaves out the code of a class defined in a script.
@@ -113,10 +120,8 @@ def _tree_size(fitted: Any) -> Size | None:
         return fitted.tree_.n_leaves, "leaves"
     if hasattr(fitted, "_predictors"):  # histogram boosting has no public view of its trees
         return sum(tree.get_n_leaf_nodes() for trees in fitted._predictors for tree in trees), "leaves"
-    if hasattr(fitted, "get_booster"):  # XGBoost
-        return sum(tree.count(":leaf=") for tree in fitted.get_booster().get_dump()), "leaves"
-    if hasattr(fitted, "booster_"):  # LightGBM
-        return sum(map(int, _LIGHTGBM_LEAVES.findall(fitted.booster_.model_to_string()))), "leaves"
+    if hasattr(fitted, "get_booster") or hasattr(fitted, "booster_"):
+        return sum(booster_leaves(fitted)), "leaves"
     if hasattr(fitted, "get_tree_leaf_counts"):  # CatBoost
         return fitted.get_tree_leaf_counts().sum(), "leaves"
     return None

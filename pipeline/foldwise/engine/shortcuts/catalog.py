@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import astuple
 from functools import lru_cache
 
-from foldwise.engine.shortcuts import ensembles, forests, kernels, leave_one_out, neighbors
+from foldwise.engine.shortcuts import boosters, ensembles, forests, kernels, leave_one_out, neighbors
 from foldwise.engine.shortcuts.shortcut import Shortcut
 from foldwise.engine.work import FitContext
 from foldwise.models.model import Model, Preparation
@@ -18,6 +18,7 @@ SHORTCUTS = (
     kernels.SHORTCUT,
     forests.SHORTCUT,
     ensembles.SHORTCUT,
+    boosters.SHORTCUT,
     leave_one_out.SHORTCUT,
 )
 # Shortcuts equal plain fits on data with these fields of RowData. Given another, one steps aside
@@ -86,7 +87,9 @@ def _allows_shortcuts(split: Split, context: FitContext) -> bool:
 
 
 def _is_open_to_shortcuts(model: Model) -> bool:
-    return model.preparation.encode != "none" and not model.candidates and model.labels is None
+    if model.candidates or model.early_stopping:
+        return False
+    return model.preparation.encode != "none" and model.labels is None
 
 
 @lru_cache(maxsize=256)

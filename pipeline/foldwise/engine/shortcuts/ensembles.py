@@ -15,6 +15,7 @@ from foldwise.engine.shortcuts.shortcut import (
     is_positive_integer,
     parameters_except,
 )
+from foldwise.engine.shortcuts.weighted_bins import sorting_bins_once
 from foldwise.engine.split_data import SplitData
 from foldwise.engine.work import FitContext
 from foldwise.models.model import Model
@@ -71,7 +72,8 @@ def predict_all(models: Sequence[Model], data: SplitData) -> Iterator[SharedPred
     inputs = data.preprocessed(models[0].preparation)
     size, members = _LAYOUTS[type(models[0].estimator)]
     largest = max((model.estimator for model in models), key=lambda estimator: getattr(estimator, size))
-    fitted = clone(largest).fit(inputs.X_train, data.y, sample_weight=data.row_data.fit_weight)
+    with sorting_bins_once():
+        fitted = clone(largest).fit(inputs.X_train, data.y, sample_weight=data.row_data.fit_weight)
     for position, model in enumerate(models):
         smaller = _first(fitted, size, members, getattr(model.estimator, size))
         readout = Readout(

@@ -46,6 +46,11 @@ class Shortcut:
 def parameters_except(estimator: Any, varied: Collection[str], known: Collection[str]) -> Hashable | None:
     """Return the estimator's class and its parameters other than `varied`; None if one is not `known`."""
     parameters = {name: value for name, value in vars(estimator).items() if name not in varied}
+    return key_of(estimator, parameters, known)
+
+
+def key_of(estimator: Any, parameters: dict[str, Any], known: Collection[str]) -> Hashable | None:
+    """Return the estimator's class and these of its `parameters`, if all are `known` and are plain values."""
     if not parameters.keys() <= set(known):
         return None
     if not all(isinstance(value, str | Real | dict | None) for value in parameters.values()):
