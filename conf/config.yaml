@@ -14,6 +14,7 @@ name: null
 datasets: null       # names, suites, files or entries; `dataset` replaces them
 models: null         # presets, or settings by name; `model` replaces them
 feature_sets: {}     # {name: {keep or drop: [columns]}}, crossed with the models
+tuning: {}           # method, draws, resampling and metric, for every tuned model
 registry: null       # your own datasets.yaml
 target: null
 group: null

@@ -6,3 +6,6 @@ estimator:
 scale: none
 encode: ordinal
 impute: auto
+space:  # what tune: auto searches
+  confidence: [0.01, 0.05, 0.1, 0.25, 0.5]
+  min_samples_leaf: [1, 2, 5, 10, 20]

@@ -8,3 +8,5 @@ regressor:
 scale: none
 encode: onehot
 impute: auto
+space:  # what tune: auto searches
+  min_samples_leaf: [1, 2, 4, 8, 16, 32, 64]

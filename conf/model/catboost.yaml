@@ -11,3 +11,8 @@ regressor:
 scale: none
 encode: onehot
 impute: auto
+space:  # what tune: auto searches
+  learning_rate: {loguniform: [0.01, 0.3]}
+  iterations: {lograndint: [100, 1000]}
+  depth: {randint: [3, 8]}
+  l2_leaf_reg: {loguniform: [1, 10]}

@@ -8,3 +8,7 @@ regressor:
 scale: none
 encode: none
 impute: auto
+space:  # what tune: auto searches
+  learning_rate: [0.005, 0.015, 0.04]
+  max_leaves: [2, 3]
+  smoothing_rounds: [0, 100, 500]

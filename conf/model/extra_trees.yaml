@@ -7,3 +7,6 @@ regressor:
 scale: none
 encode: onehot
 impute: auto
+space:  # what tune: auto searches
+  max_features: {uniform: [0.05, 1]}
+  min_samples_leaf: {lograndint: [1, 20]}

@@ -4,3 +4,6 @@ estimator:
 scale: none
 encode: none
 impute: auto
+space:  # what tune: auto searches
+  f_threshold: [2, 4, 8]
+  min_class_rows: [2, 5, 10, 20]

@@ -7,3 +7,6 @@ regressor:
 scale: standard
 encode: onehot
 impute: auto
+space:  # what tune: auto searches
+  n_neighbors: [1, 3, 5, 7, 9, 13, 17, 25, 35, 49]
+  weights: [uniform, distance]

@@ -9,3 +9,10 @@ regressor:
 scale: none
 encode: onehot
 impute: auto
+space:  # what tune: auto searches
+  learning_rate: {loguniform: [0.01, 0.3]}
+  n_estimators: {lograndint: [50, 500]}
+  num_leaves: {lograndint: [4, 128]}
+  min_child_samples: {lograndint: [2, 50]}
+  colsample_bytree: {uniform: [0.3, 1]}
+  reg_lambda: {loguniform: [0.001, 100]}

@@ -5,3 +5,6 @@ estimator:
 scale: standard
 encode: onehot
 impute: auto
+space:  # what tune: auto searches
+  subclasses: [1, 2, 3, 5, 8]
+  reg_covar: [0.001, 0.01, 0.1, 1]

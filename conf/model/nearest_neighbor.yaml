@@ -7,3 +7,5 @@ regressor:
 scale: standard
 encode: onehot
 impute: auto
+space:  # what tune: auto searches
+  p: [2, 1]

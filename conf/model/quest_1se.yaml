@@ -6,3 +6,6 @@ estimator:
 scale: none
 encode: none
 impute: auto
+space:  # what tune: auto searches
+  alpha: [0.01, 0.05, 0.2]
+  min_samples_split: [5, 10, 20, 40]

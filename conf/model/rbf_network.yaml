@@ -7,3 +7,6 @@ regressor:
 scale: standard
 encode: onehot
 impute: auto
+space:  # what tune: auto searches
+  n_centers: {lograndint: [5, 200]}
+  alpha: {loguniform: [0.00001, 10]}

@@ -4,3 +4,5 @@ estimator:
 scale: standard
 encode: k_minus_1
 impute: auto
+space:  # what tune: auto searches
+  alpha: [0.0001, 0.001, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 1000, 10000]

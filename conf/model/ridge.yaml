@@ -5,3 +5,5 @@ estimator:
 scale: standard
 encode: onehot
 impute: auto
+space:  # what tune: auto searches
+  alpha: [0.0001, 0.001, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 1000, 10000]

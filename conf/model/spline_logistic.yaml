@@ -6,3 +6,6 @@ estimator:
 scale: none
 encode: onehot
 impute: auto
+space:  # what tune: auto searches
+  n_knots: [3, 5, 8]
+  C: [0.01, 0.1, 1, 10, 100]

@@ -9,3 +9,7 @@ regressor:
 scale: standard
 encode: onehot
 impute: auto
+space:  # what tune: auto searches
+  C: {loguniform: [0.1, 1000]}
+  gamma: {loguniform: [0.0001, 1]}
+  regressor.epsilon: {loguniform: [0.01, 1]}

@@ -6,3 +6,7 @@ regressor:
 scale: none
 encode: onehot
 impute: auto
+space:  # what tune: auto searches
+  max_depth: {lograndint: [2, 30]}
+  min_samples_leaf: {lograndint: [1, 64]}
+  min_samples_split: {lograndint: [2, 128]}

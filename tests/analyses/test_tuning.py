@@ -27,3 +27,20 @@ def test_thresholds_are_summarised_by_their_range():
 def test_many_tuned_cells_do_not_flood_the_terminal():
     _, text = analysed("tuning", *(data(f"x{i}", {"a": cell(chosen={"C": 10})}) for i in range(6)))
     assert text.count("chose") == 2 and "4 more" in text
+
+
+def test_draws_from_a_range_and_rounds_are_summarised_by_their_spread():
+    chosen = [{"C": c, "rounds": rounds} for c, rounds in ((70.0, 12), (0.5, 30), (90.0, 40), (80.0, 250))]
+    entry, text = analysed(
+        "tuning", data("x", {"a": cell(chosen=chosen)}), tune={"C": {"loguniform": [0.1, 100]}}
+    )
+    assert entry["ranges"] == {"C": {"min": 0.5, "median": 75, "max": 90}} and entry["at_edge"] == ["C"]
+    assert text.startswith(
+        "On x, a chose C=75 at the median (0.5 to 90) and to stop at round 35 at the median (12 to 250)."
+    )
+
+
+def test_one_draw_near_the_end_of_a_range_is_no_edge():
+    cells = {"a": cell(chosen={"C": 99.5})}
+    entry, _ = analysed("tuning", data("x", cells), tune={"C": {"loguniform": [0.1, 100]}})
+    assert entry["at_edge"] == []

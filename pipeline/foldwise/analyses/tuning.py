@@ -1,18 +1,24 @@
-"""The hyperparameters and thresholds that tuning chose in each split."""
+"""The hyperparameters, boosting rounds and thresholds that were chosen in each split."""
 
 from __future__ import annotations
 
 import json
+import math
 import statistics
 from collections import Counter
+from collections.abc import Callable
 from typing import Any, NotRequired, TypedDict
 
 from foldwise.analyses.analysis import Analysis, AnalysisInput, Findings, split_sentences
 from foldwise.document.blocks import Block, Cell, Section, file_name, table_from_columns
 from foldwise.document.view import View
 from foldwise.formatting import count, format_magnitude, format_parameter, join_names
+from foldwise.models.model import Distribution
+from foldwise.results.searches import range_of, spaces_of, tuned_keys
 
 MAX_SPLITS_LISTED = 200
+EDGE = 0.1  # the share of a range, on its own scale, that counts as one of its ends
+MIN_SETTINGS_AT_EDGE = 3  # one good draw may lie at the end of a range that does not matter
 
 
 class ValueCount(TypedDict):
@@ -37,7 +43,9 @@ class TuningEntry(TypedDict):
     dataset: str
     model: str
     parameters: dict[str, list[ValueCount]]  # most often chosen first; a threshold is not among them
-    at_edge: list[str]  # parameters for which most splits chose the least, or the greatest, candidate
+    ranges: dict[str, dict[str, float]]  # min, median and max of each that is drawn from a range
+    at_edge: list[str]  # parameters for which most splits chose the same end of their values or range
+    rounds: dict[str, float] | None  # of early stopping: min, median and max over splits
     threshold: dict[str, float] | None  # min, median and max over splits
     choices: list[SplitChoice]
 
@@ -77,15 +85,34 @@ def _entry(study: AnalysisInput, dataset: str, model: str, choices: list[SplitCh
     for choice in choices:
         for name, value in choice["chosen"].items():
             values.setdefault(name, []).append(value)
-    candidates = study.results.models[model].tune
-    # An estimator may have a hyperparameter of this name too.
-    thresholds = [] if "threshold" in candidates else values.pop("threshold", [])
+    record = study.results.models[model]
+    # An estimator may have hyperparameters of these names too.
+    thresholds, rounds = (
+        [] if name in tuned_keys(record) else values.pop(name, []) for name in ("threshold", "rounds")
+    )
     parameters = {name: _count_values(chosen) for name, chosen in values.items()}
+    spaces = spaces_of(record)
+    space = spaces[0] if len(spaces) == 1 else {}  # of several, none has the ends
+    ranges = {
+        name: spread
+        for name, chosen in values.items()
+        if any(isinstance(one.get(name), dict) or range_of(one.get(name)) for one in spaces)
+        and all(map(_is_number, chosen))
+        and (spread := _min_median_max(chosen))
+    }
+    settings = [{name: choice["chosen"].get(name) for name in parameters} for choice in choices]
+    at_edge = [
+        name
+        for name, counts in parameters.items()
+        if _at_edge(counts, space.get(name)) or _at_end_of_range(name, settings, range_of(space.get(name)))
+    ]
     return {
         "dataset": dataset,
         "model": model,
         "parameters": parameters,
-        "at_edge": [name for name, counts in parameters.items() if _at_edge(counts, candidates.get(name))],
+        "ranges": ranges,
+        "at_edge": at_edge,
+        "rounds": _min_median_max(rounds),
         "threshold": _min_median_max([value for value in thresholds if _is_number(value)]),
         "choices": choices,
     }
@@ -112,6 +139,19 @@ def _at_edge(counts: list[ValueCount], candidates: Any) -> bool:
     return is_majority and value in (min(candidates), max(candidates)) and value not in (0, 1)
 
 
+def _at_end_of_range(name: str, settings: list[dict[str, Any]], drawn_from: Distribution | None) -> bool:
+    """Return whether most splits chose a value near one end of a range, other than 0 or 1."""
+    if drawn_from is None:
+        return False
+    scale = math.log if drawn_from.is_log else float
+    reach = EDGE * (scale(drawn_from.high) - scale(drawn_from.low))
+    for end in {drawn_from.low, drawn_from.high} - {0, 1}:
+        near = [one for one in settings if abs(scale(one[name]) - scale(end)) <= reach]
+        if 2 * len(near) > len(settings) and len(set(map(repr, near))) >= MIN_SETTINGS_AT_EDGE:
+            return True
+    return False
+
+
 def _is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
@@ -120,13 +160,26 @@ def _sentence(entry: TuningEntry) -> str:
     splits = len(entry["choices"])
     parts = []
     for name, (commonest, *_) in entry["parameters"].items():
-        how_often = f" in {commonest['splits']:,} of {splits:,} splits" if splits > 1 else ""
-        parts.append(f"{name}={format_parameter(commonest['value'])}{how_often}")
+        if name in entry["ranges"]:
+            parts.append(f"{name}={_typical(entry['ranges'][name])}")
+        else:
+            how_often = f" in {commonest['splits']:,} of {splits:,} splits" if splits > 1 else ""
+            parts.append(f"{name}={format_parameter(commonest['value'])}{how_often}")
+    if rounds := entry["rounds"]:
+        parts.append(f"to stop at round {_typical(rounds)}")
     if threshold := entry["threshold"]:
-        low, median, high = (threshold[key] for key in ("min", "median", "max"))
-        spread = f" at the median ({low:.3g} to {high:.3g})" if low < high else ""
-        parts.append(f"the threshold {median:.3g}{spread}")
-    return f"On {entry['dataset']}, {entry['model']} chose {join_names(parts) or 'no finite threshold'}."
+        parts.append(f"the threshold {_typical(threshold)}")
+    chosen = join_names(parts, None) or "no finite threshold"
+    return f"On {entry['dataset']}, {entry['model']} chose {chosen}."
+
+
+def _typical(spread: dict[str, float]) -> str:
+    low, median, high = (_rounded(spread[key]) for key in ("min", "median", "max"))
+    return median if spread["min"] == spread["max"] else f"{median} at the median ({low} to {high})"
+
+
+def _rounded(value: float) -> str:
+    return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def _blocks(view: View, entry: TuningEntry) -> list[Block]:
@@ -157,11 +210,18 @@ def _tally(entry: TuningEntry) -> str:
             f"{format_parameter(counted['value'])} in {count(counted['splits'], 'split')}"
             for counted in counts
         ]
-        parts.append(f"{name}: {join_names(values, 5)}")
+        spread = entry["ranges"].get(name)
+        parts.append(f"{name}: {_span(spread) if spread else join_names(values, 5)}")
+    if rounds := entry["rounds"]:
+        parts.append(f"rounds: {_span(rounds)}")
     if threshold := entry["threshold"]:
-        low, median, high = (format_magnitude(threshold[key]) for key in ("min", "median", "max"))
-        parts.append(f"threshold: {low}" if low == high else f"threshold: {low} to {high}, median {median}")
+        parts.append(f"threshold: {_span(threshold, format_magnitude)}")
     return "; ".join(parts)
+
+
+def _span(spread: dict[str, float], write: Callable[[float], str] = _rounded) -> str:
+    low, median, high = (write(spread[key]) for key in ("min", "median", "max"))
+    return low if low == high else f"{low} to {high}, median {median}"
 
 
 TUNING = Analysis("tuning", "Tuning", _compute, _blocks)

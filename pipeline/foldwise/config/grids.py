@@ -10,7 +10,7 @@ import itertools
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -25,9 +25,12 @@ from foldwise.config.models import (
     as_target,
     early_stopping_settings,
     full_settings,
+    has_inner_splits,
     inherited_by,
     parse_model,
 )
+from foldwise.config.spaces import auto_space, is_auto
+from foldwise.config.tuning import DEFAULT_DRAWS, over_study_tuning
 from foldwise.errors import InputError
 
 SettingPath = tuple[str, ...]
@@ -35,10 +38,10 @@ SettingPath = tuple[str, ...]
 MANY_MODELS = 1000  # beyond this, their fits are counted before time is spent on each
 
 # The model's own keys that a grid can vary. Any other key of a grid is a parameter.
-_VARIABLE_KEYS = frozenset(MODEL_KEYS) - {"preset", "description", "regressor", "grid"}
+_VARIABLE_KEYS = frozenset(MODEL_KEYS) - {"preset", "description", "regressor", "grid", "space"}
 _EARLY_STOPPING = ("early_stopping",)
-# Parameters of these names keep `estimator.` in a key. Two others are told from ours by their values.
-_KEPT_LONG = frozenset(MODEL_KEYS) - {"features", "early_stopping"} | {"_target_"}
+# Parameters of these names keep `estimator.` in a key. `features` and `early_stopping` are told by value.
+_KEPT_LONG = frozenset(MODEL_KEYS) - {"features", "early_stopping", "space"} | {"_target_"}
 
 
 @dataclass(frozen=True)
@@ -50,12 +53,45 @@ class GridPoint:
     values: dict[str, Any]  # {"n_neighbors": 5}
     fixed: ModelSettings  # the settings that all its points share
     feature_sets: FeatureSets
+    study_tuning: Mapping[str, Any]
+    task: str | None = None  # for which `tune: auto` is written out; None is both
+
+    @cached_property
+    def own(self) -> ModelSettings:
+        """Its settings without the study's `tuning`, and with `tune: auto` as it is."""
+        values = _with_named_features(self.values, self.feature_sets, self.base)
+        return with_values(self.fixed, values) if values else self.fixed
+
+    @property
+    def is_auto(self) -> bool:
+        """Whether it searches its preset's space."""
+        return is_auto(self.own.get("tune"))
 
     @cached_property
     def written(self) -> ModelSettings:
         """Its settings for the record, which keeps the user's spelling."""
-        values = _with_named_features(self.values, self.feature_sets, self.base)
-        return with_values(self.fixed, values) if values else self.fixed
+        settings = without_keys(self.own, "space")
+        if self.is_auto:
+            settings["tune"] = auto_space(self.name, self.own, self.values, self.task)
+        tuning = settings.get("tuning") or {}
+        if isinstance(tuning, Mapping) and (tuning := self._with_defaults(tuning, settings)):
+            settings["tuning"] = tuning
+        return settings
+
+    def _with_defaults(self, own: Mapping[str, Any], settings: ModelSettings) -> Mapping[str, Any]:
+        """Return its `tuning` over as much of the study's as applies to it."""
+        if not settings.get("tune"):
+            shared = {key: value for key, value in self.study_tuning.items() if key == "resampling"}
+            return over_study_tuning(own, shared) if has_inner_splits(settings) else own
+        tuning = over_study_tuning(own, self.study_tuning)
+        if self.is_auto and not (tuning.get("method") or tuning.get("draws")):
+            has_range = not all(isinstance(values, list) for values in settings["tune"].values())
+            tuning |= {"draws": DEFAULT_DRAWS} if has_range else {}
+        return tuning
+
+    def for_task(self, task: str) -> GridPoint:
+        """Return the point with the search space that it has for classification or for regression."""
+        return replace(self, task=task) if self.is_auto and task != self.task else self
 
     @cached_property
     def spec(self) -> ModelSpec:
@@ -76,25 +112,38 @@ class ModelSet:
     written: dict[str, ModelSettings]  # by name, with their presets spelled out and their grids whole
 
 
-def parse_models(given: Any, max_points: int, feature_sets: FeatureSets | None = None) -> ModelSet:
+def parse_models(
+    given: Any,
+    max_points: int,
+    feature_sets: FeatureSets | None = None,
+    tuning: Mapping[str, Any] | None = None,
+) -> ModelSet:
     """Merge each model over its preset, spread it over its grid and the feature sets, and check it."""
     written = {name: full_settings(name, settings) for name, settings in models_by_name(given).items()}
     if not written:
         raise InputError("`models` is empty. Name a model, or leave the key out for the default panel.")
     sets = feature_sets or {}
-    points = [point for name in written for point in _grid_points(name, written[name], max_points, sets)]
+    points = [
+        point
+        for name in written
+        for point in _grid_points(name, written[name], max_points, sets, tuning or {})
+    ]
     if len({point.name for point in points}) < len(points):
         raise InputError("models: a grid gives one model the name of another. Rename one of them.")
     for point in points[:MANY_MODELS]:  # the rest are checked as they are built, unless they are too many
         _ = point.spec
+    searching = {point.base for point in points if point.is_auto}
+    written |= {name: without_keys(written[name], "space") for name in written if name not in searching}
     return ModelSet(tuple(points), written)
 
 
-def _grid_points(base: str, settings: ModelSettings, max_points: int, sets: FeatureSets) -> list[GridPoint]:
+def _grid_points(
+    base: str, settings: ModelSettings, max_points: int, sets: FeatureSets, tuning: Mapping[str, Any]
+) -> list[GridPoint]:
     fixed = _with_named_features(without_keys(settings, "grid"), sets, base)
     crossed = {"features": list(sets)} if sets and _takes_feature_sets(base, settings) else {}
     if not (settings.get("grid") or crossed):
-        return [GridPoint(base, base, {}, fixed, sets)]
+        return [GridPoint(base, base, {}, fixed, sets, tuning)]
     in_grid, tuned = (_varied_keys(base, settings, kind) for kind in ("grid", "tune"))
     if both := [tuned[setting] for setting in in_grid if setting in tuned]:
         raise InputError(
@@ -106,7 +155,7 @@ def _grid_points(base: str, settings: ModelSettings, max_points: int, sets: Feat
     for values in combinations(grids, f"Model {base!r}: grid", max_points):
         label = ", ".join(f"{key}={format_value(value)}" for key, value in values.items())
         name = f"{base}({label})" if label else base
-        points.setdefault(name, GridPoint(name, base, values, fixed, sets))
+        points.setdefault(name, GridPoint(name, base, values, fixed, sets, tuning))
     return list(points.values())
 
 
@@ -220,7 +269,9 @@ def _canonical(path: SettingPath) -> str:
 
 
 def _axes(name: str, settings: ModelSettings, kind: str) -> list[Axes]:
-    return as_axes(settings.get(kind) or {}, f"Model {name!r}: {kind}")
+    given = settings.get(kind) or {}
+    # `tune: auto` leaves out whatever else sets or varies.
+    return as_axes({} if kind == "tune" and is_auto(given) else given, f"Model {name!r}: {kind}")
 
 
 def _varied_keys(name: str, settings: ModelSettings, kind: str) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, fie
 from foldwise.config.features import parse_features
 from foldwise.config.merge import as_list, without_keys
 from foldwise.config.presets import preset, preset_names
+from foldwise.config.spaces import without_parameters
 from foldwise.config.tuning import TuningSpec, check_search, parse_tuning, tuned_values
 from foldwise.errors import InputError, check_choice, short_repr, suggest
 from foldwise.models.features import ALL_FEATURES, Features
@@ -140,7 +142,15 @@ class ModelSpec(Spec):
         return self
 
 
-MODEL_KEYS = (*ModelSpec.model_fields, "grid")
+MODEL_KEYS = (*ModelSpec.model_fields, "grid", "space")
+
+
+def has_inner_splits(settings: ModelSettings) -> bool:
+    """Return whether a model calibrates or tunes a threshold. Faulty settings are left to `parse_model`."""
+    with suppress(InputError):
+        decision = _parse_decision(settings.get("decide"))
+        return bool(_parse_calibration(settings.get("calibrate")) or (decision and decision.rule == "tuned"))
+    return False
 
 
 def parse_model(name: str, settings: ModelSettings) -> ModelSpec:
@@ -209,17 +219,31 @@ def _over_preset(base: ModelSettings, given: ModelSettings) -> ModelSettings:
     own = {key: value for key, value in given.items() if key not in dropped or value != base[key]}
     if dropped and not isinstance(target, str):
         own["preset"] = None  # study.yaml gives the object's class as text, which may be the preset's
-    return inherited | own | {"estimator": inherited.get("estimator", {}) | given["estimator"]}
+    settings = inherited | own | {"estimator": inherited.get("estimator", {}) | given["estimator"]}
+    if isinstance(settings.get("space"), Mapping):
+        settings["space"] = without_parameters(settings["space"], _set_by_user(base, given))
+    return settings
+
+
+def _set_by_user(base: ModelSettings, given: ModelSettings) -> list[Any]:
+    """Return the parameters that `given` sets. A study.yaml repeats its preset's, which do not count."""
+    is_spelled_out = "space" in given or given.get("description") == base["description"]
+    return [
+        key
+        for part in ("estimator", "regressor")
+        for key, value in as_target(given.get(part)).items()
+        if not (is_spelled_out and repr(value) == repr(base.get(part, {}).get(key, ...)))
+    ]
 
 
 def inherited_by(target: Any, settings: ModelSettings, also_drop: tuple[str, ...] = ()) -> ModelSettings:
     """Return what the estimator `target` keeps of `settings`, which were written for their own estimator.
 
-    A regressor is the counterpart of one classifier, so it never passes to another estimator.
+    A regressor and a search space belong to one estimator, so they never pass to another.
     """
     if target == as_target(settings["estimator"]).get("_target_"):
         return settings
-    return without_keys(settings, "regressor", *also_drop)
+    return without_keys(settings, "regressor", "space", *also_drop)
 
 
 def check_preset(name: Any) -> None:
@@ -246,8 +270,9 @@ def as_axes(grid: Any, where: str) -> list[Axes]:
     """Return a `grid` or a `tune` as a list of mappings, each with a list of values for every key."""
     grids = grid if isinstance(grid, list) else [grid]
     if not all(isinstance(axes, Mapping) for axes in grids):
+        auto = ", or auto for the preset's own" if where.endswith("tune") else ""
         raise InputError(
-            f"{where} is {grid!r}. Give the values of each parameter, as in {{C: [1, 10, 100]}}."
+            f"{where} is {grid!r}. Give the values of each parameter, as in {{C: [1, 10, 100]}}{auto}."
         )
     if any("_target_" in axes for axes in grids):
         raise InputError(f"{where} has the key _target_. To vary the estimator, write estimator._target_.")

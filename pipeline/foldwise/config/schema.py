@@ -31,6 +31,7 @@ from foldwise.config.grids import ModelSet, parse_models
 from foldwise.config.merge import Layer, complete
 from foldwise.config.models import MODEL_KEYS
 from foldwise.config.presets import defaults, preset, preset_names
+from foldwise.config.tuning import parse_tuning
 from foldwise.data.entry import ENTRY_KEYS, one_of
 from foldwise.errors import InputError, suggest
 from foldwise.limits import Limits
@@ -129,9 +130,14 @@ def parse_limits(given: Mapping[str, Any]) -> Limits:
     return Limits(**{key: int(value) for key, value in validate(_LimitsSpec, given, "limits")})
 
 
+def _checked_tuning(given: Any) -> dict[str, Any]:
+    parse_tuning(given)
+    return {key: value for key, value in (given or {}).items() if value is not None}
+
+
 def _parse_models(given: Any, info: ValidationInfo) -> ModelSet:
     limits = info.data.get("limits", Limits())  # absent if they are faulty, which is then reported first
-    return parse_models(given, limits.fits, info.data.get("feature_sets"))
+    return parse_models(given, limits.fits, info.data.get("feature_sets"), info.data.get("tuning"))
 
 
 class StudyConfig(Spec):
@@ -187,6 +193,7 @@ class StudyConfig(Spec):
     feature_sets: Annotated[
         FeatureSets, PlainValidator(parse_feature_sets)
     ]  # before the models that they cross
+    tuning: Annotated[dict[str, Any], PlainValidator(_checked_tuning)]  # as written; each model inherits it
     models: Annotated[ModelSet, PlainValidator(_parse_models)] | None
 
     @model_validator(mode="after")

@@ -97,3 +97,13 @@ def check_search(tuning: TuningSpec, space: Space) -> None:
             f"tune.{foreign[0]} is a distribution of SciPy's, which method: tpe cannot search. "
             f"Give its range by one of {', '.join(DISTRIBUTIONS)}."
         )
+
+
+def over_study_tuning(own: Mapping[str, Any], of_study: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a model's `tuning` over the study's, key by key. Its own choice of grid or of draws stands."""
+    inherited = dict(of_study)
+    if own.get("method") == "grid":
+        inherited.pop("draws", None)
+    if own.get("draws") and inherited.get("method") == "grid":
+        del inherited["method"]
+    return inherited | dict(own)

@@ -92,6 +92,7 @@ class Search:
 
     method: str  # one of SEARCH_METHODS
     draws: int  # how many settings it tries in a training set
+    is_auto: bool = False  # the space is a preset's, so it may be narrowed to suit the data
     # The rest are for tpe alone.
     space: Mapping[str, Distribution | list[Any]] = field(default_factory=dict)
     steps: tuple[Callable[[Any], Model], ...] = ()  # from values to a Model, then each change to it

@@ -10,6 +10,7 @@ from foldwise.comparison.across_datasets import WILCOXON
 from foldwise.comparison.schema import Comparison
 from foldwise.formatting import count, join_names
 from foldwise.references import BENAVOLI_2017, HOLM_1979, LIM_2000, TSAMARDINOS_2018, Reference
+from foldwise.report.tuning_methods import tuning_sentences
 from foldwise.scoring.methods import statistical_tests
 from foldwise.variants import VARIANTS
 
@@ -90,10 +91,7 @@ def _fitting(results: StoredResults) -> list[str]:
         codes = {notice["code"] for record in records for notice in record.notices}
         exception = ", except for those that take none" if "unweighted_fit" in codes else ""
         sentences.append(f"The estimators{where} were fitted with the rows' weights{exception}")
-    if tuned := [model.name for model in results.models.values() if model.tune]:
-        sentences.append(
-            f"The hyperparameters of {join_names(tuned)} were chosen by resampling inside each training set"
-        )
+    sentences += tuning_sentences(results)
     for method, phrase in _CALIBRATIONS.items():
         if calibrated := [model.name for model in results.models.values() if model.calibrate == method]:
             sentences.append(

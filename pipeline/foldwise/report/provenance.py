@@ -23,6 +23,7 @@ from foldwise.document.view import View
 from foldwise.formatting import count, format_parameters, join_names, shareable, shell_command
 from foldwise.results.options import ComparisonOptions
 from foldwise.results.records import DatasetRecord, ModelRecord
+from foldwise.results.searches import describe_space, without_tuned
 
 if TYPE_CHECKING:
     from foldwise.results.stored import StoredResults
@@ -133,8 +134,11 @@ def _models_table(view: View, models: list[ModelRecord]) -> Table:
 
 
 def _settings(model: ModelRecord) -> str:
-    parts = [", ".join(f"{name}={value}" for name, value in model.params.items() if name not in model.tune)]
-    parts += [f"{name} tuned over {values}" for name, values in model.tune.items()]
+    parts = [", ".join(f"{name}={value}" for name, value in without_tuned(model.params, model).items())]
+    if model.tune:
+        parts.append(f"tuned over {describe_space(model)}")
+    if model.early_stopping:
+        parts.append(f"early stopping: {format_parameters(model.early_stopping)}")
     if model.calibrate:
         parts.append(f"calibrate: {model.calibrate}")
     if model.decide is not None:

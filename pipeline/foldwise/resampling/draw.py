@@ -63,15 +63,10 @@ def inner_splits(
     left out, for every candidate alike. Unless a scheme is requested, a role column's valid rows are
     the one test set.
     """
-    row_data = training_row_data(dataset.row_data, train, y_train)
-    gap = outer.time_gap(has_time=row_data.time is not None)
-    if row_data.time is None:
-        row_data = replace(row_data, time=train)  # file order stands for time
-    inputs = SplitInputs(f"A training set of {dataset.name!r}", row_data, dataset.classes)
-    if requested is None and outer.tunes_on_valid_rows and row_data.valid is not None:
-        splits = [Split(len(train), np.flatnonzero(row_data.valid))]
+    inputs, scheme = _inner_design(requested, outer, dataset, train, y_train)
+    if scheme is None:
+        splits = [Split(len(train), np.flatnonzero(np.asarray(inputs.row_data.valid)))]
     else:
-        scheme = _inner_scheme(requested or Auto(), inputs, gap)
         splits = [split for split in _draw(scheme, inputs, seed, "inner") if split.is_scored]
     found = list(faults(inputs, splits))
     if all(found):
@@ -80,6 +75,28 @@ def inner_splits(
             "Give the model fixed hyperparameters, or use a resampling with larger training sets."
         )
     return [replace(split, role="inner") for split, fault in zip(splits, found, strict=True) if not fault]
+
+
+def describe_inner_splits(
+    requested: Scheme | None, outer: Scheme, dataset: Dataset, train: np.ndarray
+) -> str:
+    """Return the inner splits of a training set as a methods paragraph names them."""
+    inputs, scheme = _inner_design(requested, outer, dataset, train, dataset.y[train])
+    return "the rows marked for validation" if scheme is None else scheme.describe(inputs, formal=True)
+
+
+def _inner_design(
+    requested: Scheme | None, outer: Scheme, dataset: Dataset, train: np.ndarray, y_train: np.ndarray
+) -> tuple[SplitInputs, Scheme | None]:
+    """Return a training set as a scheme sees it, and its scheme; None where its valid rows are tested."""
+    row_data = training_row_data(dataset.row_data, train, y_train)
+    gap = outer.time_gap(has_time=row_data.time is not None)
+    if row_data.time is None:
+        row_data = replace(row_data, time=train)  # file order stands for time
+    inputs = SplitInputs(f"A training set of {dataset.name!r}", row_data, dataset.classes)
+    if requested is None and outer.tunes_on_valid_rows and row_data.valid is not None:
+        return inputs, None
+    return inputs, _inner_scheme(requested or Auto(), inputs, gap)
 
 
 def tuning_notices(model: str, requested: Scheme | None, outer: Scheme, dataset: Dataset) -> list[Notice]:

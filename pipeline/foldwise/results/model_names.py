@@ -26,6 +26,7 @@ class MergedModel:
             max(records, key=lambda record: len(record.point)),
             keys={task: key for record in records for task, key in record.keys.items()},
             estimator={task: path for record in records for task, path in record.estimator.items()},
+            inner_splits=tuple(dict.fromkeys(phrase for record in records for phrase in record.inner_splits)),
         )
 
 
@@ -117,6 +118,7 @@ def _settings_of(model: MergedModel) -> dict[str, Any]:
     tuned_for = "/".join(sorted(set(_tuning_metrics_of(model).values())))
     around = {"tune": record.tune, "tuning": record.tuning, "tuned_for": tuned_for, "decide": record.decide}
     around["calibrate"] = record.calibrate
+    around["early_stopping"] = record.early_stopping
     around["features"] = record.features
     around["model_seeds"] = record.model_seeds
     found = record.preparation | {key: value for key, value in around.items() if value}

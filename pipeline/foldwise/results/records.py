@@ -139,12 +139,15 @@ class ModelRecord:
     point: dict[str, Any] = field(default_factory=dict)  # those that vary over a grid or a sweep
     preparation: dict[str, str] = field(default_factory=dict)  # impute, encode, scale
     tune: dict[str, Any] = field(default_factory=dict)  # candidate values, by hyperparameter
-    tuning: dict[str, Any] = field(default_factory=dict)  # draws, resampling
+    tuning: dict[str, Any] = field(default_factory=dict)  # method, draws, resampling and metric, as written
     decide: Any = None  # as in the config
     description: str = ""
     features: str = ""  # "drop marker"; empty when it takes all inputs
     calibrate: str | None = None  # sigmoid or isotonic
     model_seeds: int = 1  # how many seeds its scores are the mean of, where it is randomised
+    search: dict[str, Any] = field(default_factory=dict)  # as run: method, draws, exhaustive, metrics by task
+    inner_splits: tuple[str, ...] = ()  # those of its search, as a methods paragraph names them
+    early_stopping: dict[str, Any] = field(default_factory=dict)  # rounds, fraction
 
 
 def to_json_types(value: Any) -> Any:

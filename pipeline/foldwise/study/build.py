@@ -33,12 +33,13 @@ from foldwise.study.evaluations import (
 )
 from foldwise.study.features import check_features
 from foldwise.study.importance import with_importance
+from foldwise.study.inner_splits import inner_phrases, with_spaces_that_fit
 from foldwise.study.instantiate import add_code_folders, locate
 from foldwise.study.models import ModelBuilder, count_settings
 from foldwise.study.seeds import further_seeds, is_randomised
 from foldwise.study.study import Study
 from foldwise.study.study_yaml import study_yaml
-from foldwise.study.unused_settings import check_settings
+from foldwise.study.unused_settings import check_settings, unused_tuning
 from foldwise.variants import requested_variants
 
 DEFAULT_DATASETS = {"classification": ["default"], "regression": ["diabetes", "friedman1", "mackey_glass"]}
@@ -71,15 +72,16 @@ def build_study(config: StudyConfig) -> Study:
     left_out |= {p.name: "no data set is of its task" for p in models.points if p.name not in running}
 
     name = str(config.name or (datasets[0].name if len(datasets) == 1 else "study"))
+    ranked_by = {evaluation.dataset.task: evaluation.metric.name for evaluation in evaluations}
+    inner = inner_phrases(evaluations)
     return Study(
-        settings=_settings(
-            config,
-            name,
-            {evaluation.dataset.task: evaluation.metric.name for evaluation in evaluations},
-            running,
-        ),
+        settings=_settings(config, name, ranked_by, running),
         evaluations=tuple(evaluations),
-        models=tuple(builder.record(point) for point in models.points if point.name in running),
+        models=tuple(
+            builder.record(point, ranked_by, inner.get(point.name, ()))
+            for point in models.points
+            if point.name in running
+        ),
         extra_metrics=extra_metrics,
         left_out=left_out,
         execution=config.execution,
@@ -133,6 +135,7 @@ def _evaluations(
         if builder.model_seeds > 1 and not any(map(is_randomised, models)):
             message = "`model_seeds` changes nothing here: no model has an unset random_state that it uses."
             notices.append(Notice("warning", "unused_seeds", message))
+        notices += unused_tuning(config.tuning, points)
         if notices:
             dataset = replace(dataset, notices=(*dataset.notices, *notices))
         evaluation = make_evaluation(dataset, scheme, models, metric, costs, config.seed, config.limits)
@@ -140,6 +143,7 @@ def _evaluations(
         evaluations += [evaluation, *variant_evaluations(evaluation, variants, config.seed, config.limits)]
     if not evaluations:
         raise _no_model_suits(loaded[0].dataset, points[0])
+    evaluations = [with_spaces_that_fit(evaluation, config.seed) for evaluation in evaluations]
     fits = sum(
         len(evaluation.splits) * model.settings_tried * (1 + len(evaluation.further_seeds_of(model)))
         for evaluation in evaluations

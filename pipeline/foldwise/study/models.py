@@ -10,7 +10,6 @@ from typing import Any
 from foldwise.config.grids import GridPoint, format_value
 from foldwise.config.merge import without_keys
 from foldwise.config.models import FINAL_STEP, ModelSettings, ModelSpec, as_target
-from foldwise.config.tuning import method_and_draws
 from foldwise.errors import InputError
 from foldwise.limits import Limits
 from foldwise.metrics.catalog import find_ranking_metric
@@ -23,7 +22,7 @@ from foldwise.study.estimators import build_estimator, parameters
 from foldwise.study.instantiate import describe, import_path
 from foldwise.study.label_parameters import frozen_parts
 from foldwise.study.missing_values import handles_missing
-from foldwise.study.searches import count_draws, planned_settings
+from foldwise.study.searches import count_draws, is_exhaustive, planned_settings, search_method
 from foldwise.study.seeds import is_randomised, seed_estimator
 
 
@@ -41,7 +40,7 @@ class ModelBuilder:
         """Return the model for classification or regression, or None if it is only for the other."""
         built = self._built.setdefault(point.name, {})
         if task not in built:
-            built[task] = self._build(point, task)
+            built[task] = self._build(point.for_task(task), task)
         return built[task]
 
     def suited(self, points: Sequence[GridPoint], task: str) -> list[GridPoint]:
@@ -54,18 +53,19 @@ class ModelBuilder:
         for kind, point in zip(kinds, points, strict=True):
             if kind not in suits:
                 suits[kind] = self._untuned(point.name, point.spec, task) is not None
-        return [point for kind, point in zip(kinds, points, strict=True) if suits[kind]]
+        return [point.for_task(task) for kind, point in zip(kinds, points, strict=True) if suits[kind]]
 
-    def record(self, point: GridPoint) -> ModelRecord:
-        """Return what the results say about a model that has been built."""
+    def record(self, point: GridPoint, ranking: Mapping[str, str], inner: tuple[str, ...]) -> ModelRecord:
+        """Return what the results say about a model that has been built. `ranking` has each task's metric."""
         models = {task: model for task, model in self._built[point.name].items() if model}
         if point.spec.calibrate and "classification" not in models:
             raise InputError(
                 f"Model {point.name!r}: `calibrate` is for classification, and the model runs only on "
                 "regression data. Leave it out."
             )
-        written = describe(point.written)
-        preparation = asdict(next(iter(models.values())).preparation)
+        point = point.for_task("regression" if "regression" in models else "classification")
+        written, first = describe(point.written), next(iter(models.values()))
+        preparation = asdict(first.preparation)
         tune = written.get("tune") or {}
         return ModelRecord(
             name=point.name,
@@ -83,6 +83,9 @@ class ModelBuilder:
             calibrate=next((model.calibration for model in models.values() if model.calibration), None),
             description=point.spec.description,
             model_seeds=self.model_seeds if any(map(is_randomised, models.values())) else 1,
+            search=_recorded_search(point.spec, models, ranking),
+            inner_splits=inner,
+            early_stopping=asdict(first.early_stopping) if first.early_stopping else {},
         )
 
     def _build(self, point: GridPoint, task: str) -> Model | None:
@@ -92,7 +95,7 @@ class ModelBuilder:
             return None
         decision = spec.decide if task == "classification" else None
         model = replace(self._with_search(model, point, task), decision=decision)
-        if tuning.model_fields_set and not model.is_tuned and not spec.calibrate:
+        if point.own.get("tuning") and not model.is_tuned and not spec.calibrate:
             raise InputError(f"{where} has `tuning` but nothing to tune. Add tune: {{PARAMETER: [values]}}.")
         if tuning.metric is not None:
             metric = find_ranking_metric(tuning.metric, self.metrics, f"{where}: tuning.metric")
@@ -108,7 +111,7 @@ class ModelBuilder:
         if not settings:
             return model
         candidates = tuple(self._candidate(point, task, None, values) for values in settings)
-        search = Search(method_and_draws(spec.tuning, spec.tune)[0], count_draws(spec))
+        search = Search(search_method(spec), count_draws(spec), point.is_auto)
         if search.method == "tpe":
             template = digest([candidate.key for candidate in candidates])
             build = partial(self._candidate, point, task, template)
@@ -193,6 +196,20 @@ def _preparation(spec: ModelSpec, estimator: Any) -> Preparation:
     if impute == "auto":
         impute = "none" if encode == "none" or handles_missing(estimator) else "median"
     return Preparation(impute, encode, spec.scale or "none", features=spec.features)
+
+
+def _recorded_search(spec: ModelSpec, models: Mapping[str, Model], ranking: Mapping[str, str]) -> Any:
+    if not spec.tune:
+        return {}
+    return {
+        "method": search_method(spec),
+        "draws": count_draws(spec),
+        "exhaustive": is_exhaustive(spec),
+        "metrics": {
+            task: model.tuning_metric.name if model.tuning_metric else ranking[task]
+            for task, model in models.items()
+        },
+    }
 
 
 def _recorded_parameters(written: ModelSettings) -> dict[str, Any]:

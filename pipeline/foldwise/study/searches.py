@@ -23,6 +23,17 @@ def count_draws(spec: ModelSpec) -> int:
     return min(draws or listed, listed)
 
 
+def is_exhaustive(spec: ModelSpec) -> bool:
+    """Return whether the draws cover every combination of the values."""
+    return is_listed(spec.tune) and count_draws(spec) >= count_combinations(spec.tune)
+
+
+def search_method(spec: ModelSpec) -> str:
+    """Return the method that is used. With draws enough for every combination, tpe could only miss some."""
+    method, _ = method_and_draws(spec.tuning, spec.tune)
+    return "grid" if method == "tpe" and is_exhaustive(spec) else method
+
+
 def planned_settings(spec: ModelSpec, seed: int, max_points: int, where: str) -> list[dict[str, Any]]:
     """Return the settings that are known before any fit, in the order of GridSearchCV or RandomizedSearchCV.
 
@@ -30,8 +41,11 @@ def planned_settings(spec: ModelSpec, seed: int, max_points: int, where: str) ->
     they are examples that hold every listed value.
     """
     grids = [{key: _sampler(axes[key]) for key in sorted(axes)} for axes in spec.tune]
-    method, draws = method_and_draws(spec.tuning, spec.tune)
-    if draws is None or not grids:
+    asked, draws = method_and_draws(spec.tuning, spec.tune)
+    if asked == "tpe" and grids:
+        _check_optuna(where)
+    method = search_method(spec)
+    if draws is None or method == "grid" or not grids:
         return combinations(grids, f"{where}: tune", max_points)
     if draws > max_points:
         raise InputError(f"{where}: tune: tuning.draws is {draws:,}. Draw fewer, or raise limits.fits.")
@@ -42,7 +56,6 @@ def planned_settings(spec: ModelSpec, seed: int, max_points: int, where: str) ->
         for drawn in ParameterSampler(grids, 1 if method == "tpe" else count_draws(spec), random_state=seed)
     ]
     if method == "tpe":
-        _check_optuna(where)
         listed = {key: values for key, values in grids[0].items() if isinstance(values, list)}
         [drawn] = settings
         first = drawn | {key: values[0] for key, values in listed.items()}

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 from foldwise.config.grids import GridPoint, SettingPath, key_of, path_of
 from foldwise.config.presets import preset
@@ -23,6 +24,20 @@ def check_settings(points: Sequence[GridPoint], task: str, tasks: Collection[str
                 raise InputError(f"{opening}. All its values would give the same model, so leave it out.")
             messages[f"{opening}."] = None
     return [Notice("warning", "unused_setting", message) for message in messages]
+
+
+def unused_tuning(tuning: Mapping[str, Any], points: Sequence[GridPoint]) -> list[Notice]:
+    """Warn of the keys of the study's `tuning` that apply to no model."""
+    if not tuning or any(point.written.get("tune") for point in points):
+        return []
+    unused = [
+        key for key in tuning if not any(key in (point.written.get("tuning") or {}) for point in points)
+    ]
+    message = (
+        f"No model has `tune`, so the study's tuning.{', tuning.'.join(unused)} changes nothing. "
+        "Give a model tune: auto, or the values to choose among."
+    )
+    return [Notice("warning", "unused_setting", message)] if unused else []
 
 
 def _unused(point: GridPoint, task: str, varied: Sequence[SettingPath]) -> Iterator[tuple[SettingPath, str]]:

@@ -10,7 +10,9 @@ import csv
 import io
 import json
 import math
+import statistics
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -29,6 +31,7 @@ from foldwise.errors import InputError
 from foldwise.formatting import to_cell
 from foldwise.metrics.catalog import DEFAULT_METRICS
 from foldwise.results.records import DatasetRecord, ModelRecord
+from foldwise.results.searches import tuned_keys, without_tuned
 from foldwise.results.stored import StoredResults
 from foldwise.scoring.aggregate import Score
 from foldwise.tracking.runs import (
@@ -77,6 +80,9 @@ def plan_study(results: StoredResults) -> StudyPlan:
         for (dataset, model), rows in rows_by_run.items():
             run = runs[dataset, model]
             runs[dataset, model] = _with_split_scores(run, results, dataset, model, scores.take(rows))
+        if any(model.tune or model.early_stopping for model in results.models.values()):
+            for (dataset, model), fits in results.fits.groupby(["dataset", "model"], sort=False):
+                runs[dataset, model] = _with_choices(runs[dataset, model], results.models[model], fits)
         return StudyPlan(_study_key(results, runs.values()), runs)
 
 
@@ -149,7 +155,6 @@ def _plan_runs(results: StoredResults) -> dict[DatasetAndModel, RunPlan]:
         default = results.lookup.score(dataset_name, model_name, DEFAULT_METRICS[dataset.task])
         succeeded = default.status == "ok"
         params, tags = _params(dataset, model, seed), _tags(dataset, model, default.status, default.reason)
-        config = json.dumps(params, indent=1, ensure_ascii=False) + "\n"
         runs[dataset_name, model_name] = RunPlan(
             key=_run_key(dataset, model, seed, default),
             name=f"{tags['dataset'][:120]} / {tags['model'][:120]}",
@@ -159,7 +164,7 @@ def _plan_runs(results: StoredResults) -> dict[DatasetAndModel, RunPlan]:
             params=params,
             tags=tags,
             metrics=_metrics(results, dataset, scores) if succeeded else {},
-            files={"config.json": config.encode()},
+            files=_config_file(params),
             dataset=inputs[dataset_name],
         )
     return runs
@@ -201,7 +206,7 @@ def _params(dataset: DatasetRecord, model: ModelRecord, seed: int) -> dict[str, 
         "base_model": model.base,
         "seed": seed,
         "resampling": resampling.pop("name"),
-        **model.preparation,
+        **without_tuned(model.preparation, model),
         "tune": model.tune or None,
         "tuning": model.tuning or None,
         "decide": model.decide,
@@ -214,7 +219,8 @@ def _params(dataset: DatasetRecord, model: ModelRecord, seed: int) -> dict[str, 
     if dataset.variant:
         settings[dataset.variant] = dataset.level
     params = flatten(_without_none(settings)) | flatten(_without_none(resampling), "resampling.")
-    for key, value in flatten(model.params | model.point).items():
+    params |= without_tuned(flatten(model.early_stopping, "early_stopping."), model)
+    for key, value in flatten(without_tuned(model.params, model) | model.point).items():
         clashes = params.get(key, value) != value
         params[f"estimator.{key}" if clashes else key] = value
     return params
@@ -296,6 +302,38 @@ def _with_split_scores(
     if record.classes and record.keeps_predictions:
         files["confusion.csv"] = _confusion_csv(results.confusion(dataset, model))
     return replace(run, series=series, files=run.files | files)
+
+
+def _with_choices(run: RunPlan, model: ModelRecord, fits: pd.DataFrame) -> RunPlan:
+    """Add the setting that most splits chose, the median of the rounds, and chosen.csv with every choice."""
+    fits = fits[fits["role"] == "outer"].drop_duplicates(["repeat", "fold"])  # the first seed's
+    rows = [row for row in zip(fits["repeat"], fits["fold"], fits["chosen"], strict=True) if row[2]]
+    if not rows or not (model.tune or model.early_stopping):
+        return run
+    choices, keys, params = [chosen for *_, chosen in rows], tuned_keys(model), {}
+    if keys:
+        settings = Counter(json.dumps({key: one[key] for key in keys if key in one}) for one in choices)
+        [(setting, splits)] = settings.most_common(1)
+        params = flatten(json.loads(setting), "chosen.") | {"chosen_in": f"{splits} of {len(rows)} splits"}
+    if "rounds" not in keys and (rounds := [one["rounds"] for one in choices if "rounds" in one]):
+        params["chosen.rounds"] = as_text(statistics.median_low(rounds))
+    names = list(dict.fromkeys(name for chosen in choices for name in chosen))
+    table = [["repeat", "fold", *map(to_cell, names)]]
+    table += [
+        [str(repeat), str(fold), *(_cell(one.get(name, "")) for name in names)] for repeat, fold, one in rows
+    ]
+    params = run.params | params
+    return replace(
+        run, params=params, files=run.files | _config_file(params) | {"chosen.csv": _csv_lines(table)}
+    )
+
+
+def _cell(value: Any) -> str:
+    return to_cell(as_text(value)) if isinstance(value, str) else as_text(value)
+
+
+def _config_file(params: Mapping[str, str]) -> dict[str, bytes]:
+    return {"config.json": (json.dumps(params, indent=1, ensure_ascii=False) + "\n").encode()}
 
 
 def _points(scores: np.ndarray) -> list[tuple[int, float]]:

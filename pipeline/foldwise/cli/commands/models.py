@@ -1,7 +1,7 @@
 """List the model presets, or show one.
 
-    foldwise models         every preset, with its tasks
-    foldwise models NAME    the settings of one
+    foldwise models         every preset, with its tasks and what tune: auto chooses
+    foldwise models NAME    the settings of one, with its search space
 
 Any setting can be overridden: foldwise model=svm_rbf model.estimator.C=10
 """
@@ -34,7 +34,12 @@ def main(arguments: list[str]) -> int:
         return 0
     rows = [[name, tasks(settings), settings["description"]] for name, settings in presets.items()]
     print_table(["model", "task", "description"], rows)
-    say("See one with: foldwise models NAME")
+    say("")
+    spaces = [
+        [name, ", ".join(settings["space"])] for name, settings in presets.items() if "space" in settings
+    ]
+    print_table(["model", "tune: auto chooses"], spaces)
+    say("See one, with its ranges: foldwise models NAME")
     return 0
 
 
