@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import foldwise
+from foldwise.errors import InputError
 from foldwise.tracking.tracker import Tracker
 from tracking_support import KNN, client_of, runs_in
 
@@ -121,3 +122,23 @@ def test_save_models_gives_a_model_of_the_users_file(store, monkeypatch):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout) == [["well", "ill"]] * 2
+
+
+@pytest.mark.slow
+def test_refit_train_saves_the_scored_model_and_the_folder_remembers_it(store, monkeypatch):
+    import mlflow
+
+    rows = pd.DataFrame({"x": np.arange(40.0), "part": ["train"] * 30 + ["test"] * 10})
+    rows["y"] = rows.x**2 / 7
+    entry = {"data": rows, "target": "y", "role_column": "part"}
+    results = foldwise.evaluate({"d": entry}, ["dummy"], save_models=True, refit="train", workers=1)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", store.raw)
+
+    uris = foldwise.load(results.folder).model_uris
+
+    assert list(uris) == [("d", "dummy")] and uris == results.model_uris
+    predicted = mlflow.pyfunc.load_model(uris["d", "dummy"]).predict(rows[["x"]][30:])
+    np.testing.assert_allclose(predicted, rows.y[:30].mean())
+    (results.folder / "models.json").write_text("[{}]")
+    with pytest.raises(InputError, match=r"models\.json is damaged"):
+        dict(foldwise.load(results.folder).model_uris)
