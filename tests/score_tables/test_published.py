@@ -115,6 +115,40 @@ def test_the_automl_benchmark_is_ranked_by_each_tasks_own_metric(benchmark_data)
         read_score_table(benchmark_data / AMLB, metric="f1")
 
 
+def test_the_benchmarks_files_may_be_respelled_and_hold_several_budgets():
+    Path("amlb.csv").write_text(
+        "ID, Task, Framework, Constraint, Fold, Type, Result, RMSE\n"
+        "openml.org/t/7, boston, flaml, 1h, 0, regression, -3, 3\n"
+        "openml.org/t/7, boston, flaml, 4h, 0, regression, -2, 2\n"
+    )
+    [boston] = read_published(Path("amlb.csv"), None).datasets
+    assert (boston.task_id, boston.kind) == (7, "regression")
+    assert boston.scores["rmse"].iloc[0].to_dict() == {"flaml (1h)": 3, "flaml (4h)": 2}
+
+
+def test_higher_is_better_is_refused_only_if_it_contradicts_tabarenas_columns():
+    Path("t.csv").write_text(
+        "dataset,fold,method,metric_error,metric,problem_type\nd,0,a,0.1,roc_auc,binary\nd,0,b,0.2,roc_auc,binary"
+    )
+    assert run("t.csv", "metric=roc_auc", "higher_is_better=false")["best"] == "a"
+    with pytest.raises(InputError, match="leave out higher_is_better"):
+        run("t.csv", "higher_is_better=true")
+
+
+def test_doubtful_spellings_get_a_note():
+    Path("t.csv").write_text("dataset,model,Accuracy (%)\niris,net,0.9\nwine,NET.,0.8\n")
+    alike = "'net' and 'NET.' are taken as different models"
+    assert alike in " ".join(read_score_table(Path("t.csv")).notes)
+    said = " ".join(read_published(Path("t.csv"), None).notes)
+    assert alike in said and "although none is above 1" in said
+
+
+def test_a_percent_sign_counts_once_among_bare_percentages():
+    Path("t.csv").write_text("dataset,a,b\niris,95% ± 1%,93.5\nwine,90,0.5%\n")
+    iris, wine = (one.scores["accuracy"].iloc[0] for one in read_published(Path("t.csv"), "acc").datasets)
+    assert [*iris, *wine] == pytest.approx([0.95, 0.935, 0.9, 0.005])
+
+
 # Beside a study
 
 
@@ -216,6 +250,7 @@ def test_tabarena_by_name(local, benchmark_data, capsys):
     [
         ("1 - AUC", 0.2, "roc_auc", 0.8),
         ("Error (%)", 0.5, "accuracy", 0.995),
+        ("Error (%)", "22.4%", "accuracy", 0.776),
         ("acc", 85, "accuracy", 0.85),
         ("neg_log_loss", -0.3, "log_loss", 0.3),
     ],

@@ -11,14 +11,13 @@ import pandas as pd
 
 from foldwise.comparison.study_scores import not_ranked
 from foldwise.comparison.verdict import MAX_NAMES
-from foldwise.data.table import normalize_name
 from foldwise.errors import InputError
 from foldwise.formatting import count, join_names
 from foldwise.metrics.catalog import METRICS
 from foldwise.resampling.forms import GIVEN
 from foldwise.results.records import DatasetRecord
 from foldwise.results.stored import StoredResults
-from foldwise.score_tables.long_form import mean_over_splits
+from foldwise.score_tables.long_form import mean_over_splits, plain_name
 from foldwise.score_tables.published import METRIC_ERROR, Published, PublishedDataset, in_one_metric
 from foldwise.score_tables.table import ScoreTable
 
@@ -130,15 +129,11 @@ def _find(record: DatasetRecord, datasets: Sequence[PublishedDataset]) -> Publis
     """Look by task id, then by name, and then by name without regard to case and punctuation."""
     if same_task := [theirs for theirs in datasets if _same_task(record, theirs)]:
         return same_task[0]
-    for spelling in (str, _plain):
+    for spelling in (str, plain_name):
         for name in filter(None, [record.name, record.about.get("openml_name")]):
             if len(found := [theirs for theirs in datasets if spelling(theirs.name) == spelling(name)]) == 1:
                 return found[0]
     return None
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[ _-]+", " ", normalize_name(str(name)))
 
 
 def _same_task(record: DatasetRecord, theirs: PublishedDataset) -> bool:

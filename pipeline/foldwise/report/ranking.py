@@ -52,6 +52,8 @@ def ranking_table(view: View, comparison: Comparison) -> list[Block]:
         caption += " Imputed counts the data sets on which its score is not its own."
     caption = " ".join([caption, *view.published_note()])
     table = table_from_columns(view.file_name(comparison["task"], "ranking"), caption, columns)
+    if "published" in comparison or "featured" in comparison:  # it is the leaderboard
+        return [table]
     return [fold_if_long("Each model's standing", table, len(models))]
 
 

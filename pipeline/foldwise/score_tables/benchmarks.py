@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from foldwise.data import cells
 from foldwise.data.entry import ReadOptions
 from foldwise.data.readers.files import load_table
-from foldwise.data.table import RawTable
+from foldwise.data.table import RawTable, normalize_name
 from foldwise.errors import InputError
 from foldwise.limits import Limits
 from foldwise.metrics.catalog import METRICS
@@ -27,23 +28,25 @@ _OWN_METRICS = {"binary": "roc_auc", "multiclass": "log_loss", "regression": "rm
 
 def read_benchmark(table: RawTable, path: Path, options: ReadOptions) -> Published | None:
     """Return the scores in `table`, or None if it has the columns of neither benchmark."""
-    if table.columns.keys() >= {"id", "task", "framework", "fold", "result"}:
+    if all(map(table.lookup, ("id", "task", "framework", "fold", "result"))):
         return _automl_benchmark(table, path, options)
-    if table.columns.keys() >= {"dataset", "fold", "method", METRIC_ERROR, "metric", "problem_type"}:
+    if all(map(table.lookup, ("dataset", "fold", "method", METRIC_ERROR, "metric", "problem_type"))):
         return _tabarena(table, path, options)
     return None
 
 
 def _labels(table: RawTable, **names: str) -> pd.DataFrame:
-    return pd.DataFrame({key: columns.read_names(table, name) for key, name in names.items()}).assign(
-        repeat=""
-    )
+    labels = {key: columns.read_names(table, table.find(name, key)) for key, name in names.items()}
+    return pd.DataFrame(labels).assign(repeat="")
 
 
 def _automl_benchmark(table: RawTable, path: Path, options: ReadOptions) -> Published:
     """Read the columns named for metrics. `result` repeats one of them, and `imp_result` fills its gaps."""
     labels = _labels(table, dataset="task", model="framework", fold="fold")
-    labels["task_id"] = pd.Series(columns.read_task_ids(table, "id", bare=False), dtype=object)
+    ids = columns.read_task_ids(table, table.find("id", "the tasks"), bare=False)
+    labels["task_id"] = pd.Series(ids, dtype=object)
+    if (budget := table.lookup("constraint")) and len(set(budgets := columns.read_names(table, budget))) > 1:
+        labels["model"] += [f" ({name})" for name in budgets]
     scores = {
         meaning.metric: meaning.convert(
             columns.read_scores(table, name, options, meaning.higher_is_better), f"{table.source}: {name}"
@@ -57,8 +60,7 @@ def _automl_benchmark(table: RawTable, path: Path, options: ReadOptions) -> Publ
             "logloss, acc and rmse, which say what `result` is. Give the file as it was published."
         )
     check_scores(table, labels.assign(value=np.fmax.reduce(list(scores.values()))))
-    if "type" in table.columns:
-        labels["kind"] = _kinds(table, "type")
+    labels["kind"] = _kinds(table, "type")
     # Only binary tasks have an AUC, so in this order each data set's own metric comes first.
     order = [metric for metric in dict.fromkeys([*_OWN_METRICS.values(), *scores]) if metric in scores]
     long = pd.concat(labels.assign(metric=metric, value=scores[metric]) for metric in order)
@@ -67,13 +69,18 @@ def _automl_benchmark(table: RawTable, path: Path, options: ReadOptions) -> Publ
 
 
 def _kinds(table: RawTable, name: str) -> list[str | None]:
-    return [kind if kind in _OWN_METRICS else None for kind in table.columns[name].to_pylist()]
+    if (column := table.lookup(name)) is None:
+        return [None] * table.rows
+    kinds = (normalize_name(text or "") for text in cells.as_text(table.columns[column]).to_pylist())
+    return [kind if kind in _OWN_METRICS else None for kind in kinds]
 
 
 def _tabarena(table: RawTable, path: Path, options: ReadOptions) -> Published:
     long = _labels(table, dataset="dataset", model="method", fold="fold", metric="metric")
     long["kind"] = _kinds(table, "problem_type")
-    long["value"] = columns.read_scores(table, METRIC_ERROR, options, higher_is_better=False)
+    long["value"] = columns.read_scores(
+        table, table.find(METRIC_ERROR, "scores"), options, higher_is_better=False
+    )
     check_scores(table, long)
     for name, rows in long.groupby("metric").groups.items():
         if (meaning := meaning_of(name)) is None:
@@ -81,8 +88,8 @@ def _tabarena(table: RawTable, path: Path, options: ReadOptions) -> Published:
         long.loc[rows, "metric"] = meaning.metric
         if METRICS[meaning.metric].higher_is_better:
             long.loc[rows, "value"] = 1 - long.loc[rows, "value"]
-    if IMPUTED in table.columns:
-        long[IMPUTED] = columns.read_flags(table, IMPUTED)
+    if flags := table.lookup(IMPUTED):
+        long[IMPUTED] = columns.read_flags(table, flags)
     if (tasks := path.with_name(TABARENA_TASKS)).is_file():
         long = long.join(_tabarena_tasks(tasks), on="dataset")
         note = f"Read as results of TabArena, with the OpenML tasks in {tasks.name}."

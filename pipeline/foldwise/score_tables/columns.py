@@ -127,6 +127,12 @@ def read_flags(table: RawTable, name: str) -> np.ndarray:
     return np.array([normalize_name(text or "") in ("true", "yes", "1", "1.0") for text in texts], dtype=bool)
 
 
+def has_percent_sign(table: RawTable, name: str) -> np.ndarray:
+    """Return where a column's cells are written as "95%", which `read_scores` reads as 0.95."""
+    column = table.columns[name]
+    return cells.matches(column, "[%％]") if cells.is_text(column) else np.zeros(table.rows, dtype=bool)
+
+
 def strip_annotations(table: RawTable, names: list[str]) -> RawTable:
     """Return `table` with only the score left in cells like "0.95 ± 0.01", and "failed" emptied."""
     columns = dict(table.columns)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from foldwise.data.table import RawTable
+from foldwise.data.table import RawTable, format_names, normalize_name
 from foldwise.errors import InputError
 from foldwise.formatting import count, join_names
 
@@ -70,3 +71,23 @@ def describe_imputed(cells: Sequence[tuple[str, str]]) -> list[str]:
         f"The table marks {count(len(cells), 'score')} as imputed, that is, filled in by its authors and not "
         f"the method's own: {models}. They are ranked as they stand."
     ]
+
+
+def plain_name(name: str) -> str:
+    """Return a name without its case, its way of joining words, or a final full stop."""
+    return re.sub(r"[ _-]+", " ", normalize_name(str(name))).removesuffix(".")
+
+
+def describe_look_alikes(long: pd.DataFrame) -> list[str]:
+    """Return a note on each set of models, or of data sets, whose names may be one spelled in two ways."""
+    notes = []
+    for key, what in (("model", "models"), ("dataset", "data sets")):
+        spellings: dict[str, list[str]] = {}
+        for name in long[key].unique():
+            spellings.setdefault(plain_name(name), []).append(name)
+        notes += [
+            f"{format_names(names)} are taken as different {what}. If they are the same, spell them alike."
+            for names in spellings.values()
+            if len(names) > 1
+        ]
+    return notes[:MAX_NAMES]

@@ -37,19 +37,33 @@ class Meaning:
         """Of the scores as the table has them."""
         return METRICS[self.metric].higher_is_better == (not self.form)
 
-    def convert(self, values: np.ndarray, where: str) -> tuple[np.ndarray, list[str]]:
-        """Return `values` as our metric, and a note if they were found to be in percent."""
+    def convert(
+        self, values: np.ndarray, where: str, signed: np.ndarray | bool = False
+    ) -> tuple[np.ndarray, list[str]]:
+        """Return `values` as our metric, and a note if it is in doubt whether they are in percent.
+
+        `signed` marks those that were written with a percent sign, and so are fractions already.
+        """
         low, high = METRICS[self.metric].bounds
         is_share = (low, high) == (0, 1) and self.form != "negated"
-        found = is_share and not self.percent and bool((values > 1 + 1e-9).any())
-        ours = values / 100 if self.percent or found else values
+        bare = np.where(signed, np.nan, values)
+        above_one, notes = bool((bare > 1 + 1e-9).any()), []
+        found = is_share and above_one and not self.percent
+        if found:
+            notes.append(f"{where} has scores above 1, so all are taken as percentages.")
+        elif self.percent and not above_one and np.isfinite(bare).any():
+            notes.append(
+                f"{where} is taken as percentages, although none is above 1. If they are fractions, remove "
+                "the % from the name."
+            )
+        ours = np.where(signed, values, values / 100) if self.percent or found else values
         ours = {"": ours, "one_minus": 1 - ours, "negated": -ours}[self.form]
         if (outside := (ours < low - 1e-9) | (ours > high + 1e-9)).any():
             raise InputError(
                 f"{where} has the score {values[outside][0]:g}, which {self.metric} cannot be. Name the "
                 "scores for what they are, such as neg_log_loss or 1-auc."
             )
-        return ours, [f"{where} has scores above 1, so all are taken as percentages."] if found else []
+        return ours, notes
 
 
 def base_metric_name(metric: str) -> str:

@@ -29,12 +29,13 @@ from foldwise.score_tables.long_form import (
     KEYS,
     check_scores,
     describe_imputed,
+    describe_look_alikes,
     imputed_cells,
     mean_scores,
     scores_by_split,
 )
 from foldwise.score_tables.metric_names import Meaning, base_metric_name, meaning_of
-from foldwise.score_tables.published import Published
+from foldwise.score_tables.published import METRIC_ERROR, Published
 from foldwise.score_tables.table import ScoreTable
 
 _VALUE_NAMES = ("value", "score", "result", "mean")
@@ -63,7 +64,8 @@ def read_score_table(
         raise InputError(f"test_train_ratio is {test_train_ratio!r}. Give a number above 0, such as 0.25.")
     table, read_options = _load(path, options)
     if benchmark := read_benchmark(table, path, read_options):
-        if higher_is_better is not None:
+        is_true_of_the_file = higher_is_better is False and table.lookup(METRIC_ERROR)
+        if higher_is_better is not None and not is_true_of_the_file:
             raise InputError(f"{path.name} says what its scores are, so leave out higher_is_better.")
         return benchmark.as_table(metric, test_train_ratio)
     home = path.resolve().parent
@@ -94,6 +96,7 @@ def read_score_table(
             *notes,
             *_notes(values, folds, scale_dependent, test_train_ratio),
             *describe_imputed(imputed),
+            *describe_look_alikes(long),
         ),
         scale_dependent=scale_dependent,
         families=dict(zip(long["dataset"], long["family"], strict=True)) if "family" in roles else {},
@@ -120,10 +123,12 @@ def read_published(path: Path, metric: str | None, options: Mapping[str, Any] | 
         ids: list[int | None] = [None] * rows.rows
         if column := roles.get("task_id") or roles.get("dataset"):
             ids = columns.read_task_ids(rows, column, bare="task_id" in roles)
-        values, said = meaning.convert(long["value"].to_numpy(), f"{table.source}: {name}")
+        signed = np.concatenate([columns.has_percent_sign(rows, column) for column in names])
+        values, said = meaning.convert(long["value"].to_numpy(), f"{table.source}: {name}", signed)
         parts.append(long.assign(metric=meaning.metric, value=values, task_id=pd.Series(ids, dtype=object)))
         notes += [*(notice.message for notice in rows.notices), *said]
-    return Published.of(path.name, pd.concat(parts), notes=tuple(dict.fromkeys(notes)))
+    scores = pd.concat(parts)
+    return Published.of(path.name, scores, notes=(*dict.fromkeys(notes), *describe_look_alikes(scores)))
 
 
 def _known_metrics(table: RawTable, roles: Mapping[str, str], metric: str | None) -> dict[str, Meaning]:
