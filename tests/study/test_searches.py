@@ -1,8 +1,10 @@
 """Search spaces, the study's `tuning`, and the account that the results give of them."""
 
 import importlib.util
+import re
 import sys
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -35,6 +37,19 @@ def tuned_keys(model):
 def test_only_presets_without_hyperparameters_lack_a_space():
     lacking = [name for name in preset_names("model") if "space" not in preset("model", name)]
     assert lacking == ["dummy", "lda", "linear"]
+
+
+def test_the_manual_gives_the_presets_spaces():
+    page = (Path(__file__).parents[2] / "docs" / "tuning.md").read_text().partition("| Preset | Space |")[2]
+    documented = {
+        name.strip("`"): yaml.safe_load("{" + space.replace("`", "") + "}")
+        for names, space in re.findall(r"^\| (.+) \| (.+) \|$", page.partition("\n## ")[0], re.MULTILINE)
+        for name in names.split(", ")
+    }
+    presets = {name: preset("model", name) for name in preset_names("model")}
+    assert documented == {
+        name: settings["space"] for name, settings in presets.items() if "space" in settings
+    }
 
 
 @pytest.mark.parametrize("y", [LABELS, VALUES], ids=["classification", "regression"])
