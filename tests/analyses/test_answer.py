@@ -94,3 +94,25 @@ def test_the_forecast_of_data_sets():
     assert entry["datasets"] == {
         "b": np.ceil(((z + 0.8416) * leads.std(ddof=1) / leads.mean()) ** 2 + z**2 / 2)
     }
+
+
+def test_the_forecast_is_about_the_baseline_until_it_is_beaten():
+    cells = {"a": cell(ERRATIC), "b": cell(12), "dummy": cell(14)}
+    assert analysed("precision", data("x", cells))[0]["rival"] == "dummy"
+    assert analysed("precision", data("x", cells | {"dummy": cell(50)}))[0]["rival"] == "b"
+
+
+def test_a_pair_shown_to_be_within_rope_is_settled():
+    assert analysed("precision", panel())[0]["rival"] == "close"
+    assert analysed("precision", panel(), rope=0.03)[0]["rival"] == "erratic"
+
+
+def test_the_data_sets_on_which_the_baseline_loses_are_named():
+    sets = [data(name, {"a": cell(SLOW), "dummy": cell(e)}) for name, e in {"x": 50, "y": 10}.items()]
+    text = use(*sets)[1]
+    assert text.startswith("No model is shown to beat dummy") and "on x, a model does beat it" in text
+
+
+def test_an_answer_that_rests_on_one_entry_of_a_family_names_it():
+    sets = [data(name, {"a": cell(SLOW), "b": cell(30)}, family="f") for name in "xy"]
+    assert use(*sets)[1].startswith("Use a: it has the best accuracy on x, 0.9025")

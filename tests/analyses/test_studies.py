@@ -74,6 +74,7 @@ def test_a_model_that_only_the_632_estimate_flatters_is_not_recommended():
     (comparison,) = results.compare().comparisons
     assert (comparison["best"], comparison["better_than_best"]) == ("nearest_neighbor", ["lda"])
     assert comparison["datasets"]["d"]["winners"][0]["low"] is None
+    assert comparison["may_be_best"] == ["lda"]
     (sentence,) = stored_analyses(results)["recommendation"]["sentences"]
     assert sentence.startswith("Use lda: it is significantly better than nearest_neighbor")
     differences = (results.folder / "tables/differences-d.md").read_text()

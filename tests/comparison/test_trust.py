@@ -9,6 +9,7 @@ from sklearn.svm import LinearSVC
 
 import foldwise
 from comparison_support import predicted
+from foldwise.analyses.registry import analyse
 from foldwise.api import study_config
 from foldwise.comparison.compare import compare_results
 from foldwise.comparison.fragility import loss_differences
@@ -58,7 +59,10 @@ def test_a_lead_that_rests_on_changing_predictions_is_fragile(tmp_path):
     steady[:, :20] = unsteady[:, 5:25] = 1
     unsteady[:, 25:45] = np.random.default_rng(3).random((REPEATS, 20)) < 0.55
     wrong = {"steady": steady, "unsteady": unsteady, "poor": errors(60)}
-    (found,) = compare_results(repeated(tmp_path, wrong))
+    results = repeated(tmp_path, wrong)
+    (found,) = compare_results(results)
+    (answer,) = analyse(results, [found])["recommendation"]["sentences"]
+    assert "Its lead over unsteady needs confirming." in answer
     first, second, _ = found["per_dataset"]["data"]
     assert (first["winner"], first["fragile"]) == ("steady", True)
     assert (second["winner"], second["fragile"]) == ("steady", False)
@@ -102,6 +106,29 @@ def test_uneven_classes_get_a_second_ranking_and_the_command(rare, capsys):
     text = capsys.readouterr().out.strip()
     assert text.startswith("No model beats dummy") and f"{rare.folder.name} metric=roc_auc" in text
     assert "uneven" not in rare.compare(metric="roc_auc").verdict
+
+
+def test_a_leader_that_loses_to_the_commonest_class_is_exposed_without_a_dummy(tmp_path):
+    y = (np.arange(ROWS) % 10 == 0).astype(int)
+    timid, bold = np.full(ROWS, -1.0), 2.0 * y - 1
+    timid[1] = bold[1:10] = bold[11:15] = 1
+    results = write(tmp_path, [predicted(y, {"timid": timid, "bold": bold})])
+    analyses = analyse(results, compare_results(results))
+    (answer,), (outlook,) = (analyses[key]["sentences"] for key in ("recommendation", "precision"))
+    assert outlook.startswith("What would settle it: first rank by roc_auc")
+    assert answer.startswith("Use timid") and "commonest class would do better, with accuracy 0.9." in answer
+    assert "bold leads" in answer and answer.endswith("before you choose.")
+
+
+def test_the_only_model_that_a_metric_applies_to_is_the_one_to_use(tmp_path):
+    data = {"d": (np.random.default_rng(0).normal(size=(ROWS, 2)) + Y[:, None], Y)}
+    folder = make_results(tmp_path, data, {"logistic": LogisticRegression(), "svm": LinearSVC()}).folder
+    results = foldwise.load(folder, metric="brier")
+    (entry,) = results.analyse()["recommendation"]["entries"]
+    assert entry["use"] == "logistic" and "the only model with a score" in entry["answer"]
+    low = results.lookup.score("d", "logistic", "brier").low
+    assert f"interval {low:.4g} to" in results.compare().verdict
+    assert "Use logistic" in results.report().read_text()
 
 
 def test_uneven_classes_are_named_before_fitting():

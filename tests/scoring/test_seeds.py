@@ -200,6 +200,11 @@ def test_a_tuned_model_and_subgroups_use_every_seed_and_one_failure_fails_the_mo
     assert failed.status == "failed" and "with seed 5; 1 of 3 seeds failed" in failed.reason
 
 
+def test_importance_is_that_of_the_first_seed():
+    one, three = (run(FOLDS, {"tree": tree()}, model_seeds=seeds, importance=True) for seeds in (None, 3))
+    assert three.importance.value.max() > 0 and three.importance.equals(one.importance)
+
+
 def study(models, **keys):
     arguments = {"datasets": (X, y), "models": models, "resampling": FOLDS, "model_seeds": 3}
     return build_study(study_config(arguments | keys))

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from foldwise.comparison.leaderboard import model_places
-from foldwise.comparison.schema import Comparison, DatasetComparison
+from foldwise.comparison.schema import Comparison, DatasetComparison, deciding_dataset
 from foldwise.formatting import count, format_confidence, format_score, format_significant, join_names
 from foldwise.metrics.catalog import METRICS
 
@@ -50,8 +50,7 @@ def unbeaten_baseline(comparison: Comparison, baselines: Collection[str]) -> str
         return None
     if not in_order_of_merit(comparison, baselines):
         return baseline
-    alone = [comparison["datasets"][block[0]] for block in comparison["blocks"].values()]
-    beaten = [_is_beaten(baseline, one, comparison["higher_is_better"]) for one in alone if one["can_reject"]]
+    beaten = list(_beaten_on(comparison, baseline).values())
     if 2 * sum(beaten) > len(beaten):
         return None
     if "mean_ranks" not in comparison:
@@ -59,6 +58,13 @@ def unbeaten_baseline(comparison: Comparison, baselines: Collection[str]) -> str
     if baseline not in comparison["may_be_best"]:
         return None
     return baseline if beaten or comparison["can_rule_out"] else None
+
+
+def _beaten_on(comparison: Comparison, baseline: str) -> dict[str, bool]:
+    """Return whether the baseline is beaten, for each block's data set on which a test could show it."""
+    alone = {block[0]: comparison["datasets"][block[0]] for block in comparison["blocks"].values()}
+    higher = comparison["higher_is_better"]
+    return {name: _is_beaten(baseline, one, higher) for name, one in alone.items() if one["can_reject"]}
 
 
 def _is_beaten(baseline: str, on_dataset: DatasetComparison, higher_is_better: bool) -> bool:
@@ -91,17 +97,17 @@ def describe_choice(
         sentences.append(
             f"No model {beats} {baseline}, which ignores the inputs and has {words.score(baseline)}."
         )
+        sentences += words.exceptions(baseline)
     if use is not None:
         opening = f"If you must choose, use {use}" if baseline else f"Use {use}"
         sentences.append(f"{opening}: {words.grounds(use, choice.reason)}.")
-    sentences += [*choice.remarks, *words.other_leader(use)]
-    if use is not None and not baseline:
+    if use is not None and not baseline:  # these say "it", so they come before any other model is named
         if not choice.reason:
-            sentences += words.doubt(use)
+            sentences += [*words.doubt(use), *words.fragility(use)]
         sentences += words.worst_case(use)
         if interval_of and comparison["estimates"][use]["low"] is not None:
             sentences.append(f"The interval is for {interval_of}.")
-    return " ".join(sentences)
+    return " ".join([*sentences, *choice.remarks, *words.uneven_classes(use, bool(baselines))])
 
 
 def format_shortfall(comparison: Comparison, shortfall: float, percent: bool) -> str:
@@ -131,6 +137,12 @@ class _Words:
         meaning = METRICS[name].description if name in METRICS else ""
         return f"{name} ({meaning})" if _PLAIN_WORDS.fullmatch(meaning) else name
 
+    @property
+    def where(self) -> str:
+        """Name the data set, if the answer rests on only one of several."""
+        alone = len(self.comparison["blocks"]) == 1 and len(self.comparison["datasets"]) > 1
+        return f" on {deciding_dataset(self.comparison)}" if alone else ""
+
     def number(self, model: str) -> str:
         """Write '0.95 (95% interval 0.93 to 0.97)'."""
         estimate = self.comparison["estimates"][model]
@@ -148,7 +160,7 @@ class _Words:
     def score(self, model: str) -> str:
         kind = self.comparison["estimates"][model]["score"]
         name = {"value": "{}", "mean": "mean {}", "mean_rank": "a mean rank by {} of"}[kind]
-        return f"{name.format(self.comparison['metric'])} {self.number(model)}"
+        return f"{name.format(self.comparison['metric'])} {self.number(model)}{self.where}"
 
     def grounds(self, model: str, reason: str) -> str:
         if reason:
@@ -160,7 +172,7 @@ class _Words:
             stands = f"ties with {tied} for the best" if tied else "has the best"
             if len(places) == 1:
                 stands = "is the only model with a score, and has"
-            return f"it {stands} {self.metric}, {self.number(model)}"
+            return f"it {stands} {self.metric}{self.where}, {self.number(model)}"
         stands = f"ties with {tied} for first place" if tied else "ranks first"
         over = count(len(self.comparison["blocks"]), "data set")
         mean = "mean rank" if kind == "mean_rank" else "mean"
@@ -171,6 +183,23 @@ class _Words:
         places = model_places(self.comparison)
         rivals = [other for other in self.comparison["may_be_best"] if places[other] > places[model]]
         return [f"Its lead over {join_names(rivals, MAX_NAMES)} could be chance."] if rivals else []
+
+    def fragility(self, model: str) -> list[str]:
+        """Name the models that it beats significantly, but not by the check for unstable learners."""
+        if "mean_ranks" in self.comparison:
+            return []
+        pairs = self.comparison["per_dataset"][deciding_dataset(self.comparison)]
+        fragile = [pair for pair in pairs if pair["fragile"] and pair["winner"] == model]
+        rivals = [pair["b"] if pair["a"] == model else pair["a"] for pair in fragile]
+        return [f"Its lead over {join_names(rivals, MAX_NAMES)} needs confirming."] if rivals else []
+
+    def exceptions(self, baseline: str) -> list[str]:
+        """Name the data sets on which a baseline is beaten, though it is not over all of them."""
+        names = [name for name, beaten in _beaten_on(self.comparison, baseline).items() if beaten]
+        if "mean_ranks" not in self.comparison or not names:
+            return []
+        over = count(len(self.comparison["blocks"]), "data set")
+        return [f"That is over all {over}; on {join_names(names, MAX_NAMES)}, a model does beat it."]
 
     def worst_case(self, model: str) -> list[str]:
         comparison = self.comparison
@@ -186,14 +215,26 @@ class _Words:
         behind = format_shortfall(comparison, shortfall, self.percent)
         return [f"At worst, on {where}, it is {behind} behind the best model there."]
 
-    def other_leader(self, use: str | None) -> list[str]:
+    def uneven_classes(self, use: str | None, has_baseline: bool) -> list[str]:
+        """Say which model leads by a metric that suits uneven classes, and if none beats a plain guess."""
         uneven = self.comparison.get("uneven_classes")
         if not uneven or len(uneven["ranking"]) < 2:
             return []
-        (leader, best), metric = next(iter(uneven["ranking"].items())), uneven["metric"]
-        if uneven["ranking"].get(use or "") == best:
-            return [f"The classes are uneven, but it also leads by {metric}, which suits them better."]
-        value = f" ({format_score(best)})" if uneven["score"] == "value" else ""
-        return [
-            f"But the classes are uneven, and by {metric}, which suits them better, {leader} leads{value}."
-        ]
+        ranking, metric, by_value = uneven["ranking"], uneven["metric"], uneven["score"] == "value"
+        best = next(iter(ranking.values()))
+        leaders = [model for model, score in ranking.items() if score == best]
+        where = "" if by_value else f" on {join_names(uneven['shares'], MAX_NAMES)}"
+        if use in leaders:
+            leads = "also leads" if len(leaders) == 1 else "shares the lead"
+            sentences = [f"The classes are uneven{where}, but {use} {leads} by {metric}, which suits them."]
+        else:
+            lead = f"{join_names(leaders, MAX_NAMES)} lead{'s' if len(leaders) == 1 else ''}"
+            value = f" ({format_score(best)})" if by_value else ""
+            finding = f"by {metric}, which suits them better, {lead}{value}"
+            sentences = [f"But the classes are uneven{where}, and {finding}. Rank by that before you choose."]
+        share = max(uneven["shares"].values())
+        score = self.comparison["estimates"][use]["value"] if use and by_value else None
+        if score is not None and score < share and not has_baseline:
+            guess = f"{self.comparison['metric']} {format_score(share, self.percent)}"
+            sentences.insert(0, f"Always predicting the commonest class would do better, with {guess}.")
+        return sentences

@@ -75,7 +75,7 @@ def _or_faster(
         return replace(choice, remarks=[*choice.remarks, remark])
 
     if leader not in seconds:
-        return stay(f"No faster model could be sought, since it {_NO_TIME}.")
+        return stay(f"No faster model could be sought, since {leader} {_NO_TIME}.")
     faster = [model for model in seconds if model != leader and is_faster(study, task, model, leader)]
     if not faster:
         untimed = [model for model in models if model not in seconds]
@@ -83,9 +83,9 @@ def _or_faster(
     bounds = study_shortfall_bounds(study.results, comparison, models, faster)
     if bounds is None:
         cause = "each data set has its own scale" if "mean_ranks" in comparison else "there is no test"
-        return stay(f"No faster model can be shown to be within {margin} of it, since {cause}.")
+        return stay(f"No faster model can be shown to be within {margin} of {leader}, since {cause}.")
     if not (within := [model for model in faster if bounds[model] <= rope]):
-        return stay(f"No faster model is shown to be within {margin} of it.")
+        return stay(f"No faster model is shown to be within {margin} of {leader}.")
     fastest = min(within, key=seconds.__getitem__)
     use = next(model for model in within if not is_faster(study, task, fastest, model))
     times = f"{format_seconds(seconds[use])} a fit against {format_seconds(seconds[leader])}"

@@ -34,7 +34,7 @@ def opening(comparison: Comparison, analyses: AllFindings | None) -> Opening:
     if len(comparison["models"]) < 2:
         return Opening("", "")
     answer = describe_choice(comparison, leading_choice(comparison, TABLE_BASELINES), TABLE_BASELINES)
-    precision = forecast(comparison)
+    precision = forecast(comparison, TABLE_BASELINES)
     return Opening(answer, precision["sentence"] if precision else "")
 
 

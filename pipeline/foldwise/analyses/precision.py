@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from typing import TypedDict
 
 import numpy as np
 from scipy import special
 
 from foldwise.analyses.analysis import Analysis, AnalysisInput, Findings
-from foldwise.analyses.answer import format_difference
+from foldwise.analyses.answer import format_difference, unbeaten_baseline
 from foldwise.comparison.schema import Comparison, DatasetPair, deciding_dataset
 from foldwise.formatting import format_significant
 from foldwise.resampling.split_tests import CORRECTED_T
@@ -45,8 +46,8 @@ class PrecisionEntry(TypedDict):
     """The forecasts for one task whose verdict leaves something open."""
 
     task: str | None
-    model: str  # the best or, on one data set, the control
-    rival: str  # on one data set, the best that it is not separated from; else the first to be ruled out
+    model: str  # the leader or, on one data set, the control
+    rival: str  # on one data set, the unbeaten baseline or best open rival; else the first to be ruled out
     se: float | None  # of their difference, on one data set
     repeats: MoreRepeats | None
     rows: list[MoreRows]
@@ -58,18 +59,19 @@ def _compute(study: AnalysisInput) -> Findings[PrecisionEntry]:
     entries = []
     for comparison in study.comparisons:
         design = study.results.design(deciding_dataset(comparison))
-        if entry := forecast(comparison, design, study.in_percent(comparison["metric"])):
+        baselines = list(filter(study.is_baseline, comparison["models"]))
+        if entry := forecast(comparison, baselines, design, study.in_percent(comparison["metric"])):
             entries.append(entry)
     return {"sentences": [entry["sentence"] for entry in entries], "notes": [], "entries": entries}
 
 
 def forecast(
-    comparison: Comparison, design: Design | None = None, percent: bool = False
+    comparison: Comparison, baselines: Collection[str], design: Design | None = None, percent: bool = False
 ) -> PrecisionEntry | None:
     """Return what more data would give, or None if nothing is open. A table of scores has no `design`."""
     if "mean_ranks" in comparison:
         return _over_datasets(comparison)
-    return _on_one_dataset(comparison, design, percent)
+    return _on_one_dataset(comparison, baselines, design, percent)
 
 
 # Over data sets
@@ -116,16 +118,21 @@ def _alike(needed: dict[str, float]) -> bool:
 # On one data set
 
 
-def _on_one_dataset(comparison: Comparison, design: Design | None, percent: bool) -> PrecisionEntry | None:
-    model, alpha, rope = comparison["control"] or comparison["best"], comparison["alpha"], comparison["rope"]
+def _on_one_dataset(
+    comparison: Comparison, baselines: Collection[str], design: Design | None, percent: bool
+) -> PrecisionEntry | None:
+    model = comparison["control"] or next(iter(comparison["better_than_best"]), comparison["best"])
+    alpha, rope = comparison["alpha"], comparison["rope"]
     pairs = comparison["per_dataset"][deciding_dataset(comparison)]
     undecided = [pair for pair in pairs if pair["p"] is not None and pair["winner"] is None]
     by_rival = {
         pair["b"] if pair["a"] == model else pair["a"]: pair
         for pair in undecided
-        if model in (pair["a"], pair["b"]) and pair["se"]
+        if model in (pair["a"], pair["b"]) and pair["se"] and not _is_within(pair, rope)
     }
-    rival = next((other for other in comparison["models"] if other in by_rival), None)
+    # Whether any model beats the baseline is the first thing to settle.
+    in_order = [unbeaten_baseline(comparison, baselines), *comparison["models"]]
+    rival = next((other for other in in_order if other in by_rival), None)
     if model is None or rival is None:
         return None
     se, df = by_rival[rival]["se"] or 0.0, by_rival[rival]["df"] or math.inf
@@ -137,8 +144,10 @@ def _on_one_dataset(comparison: Comparison, design: Design | None, percent: bool
     clauses = [
         _describe_rows(rows, design, f"in {comparison['metric']} between {model} and {rival}", percent)
     ]
-    if repeats:
+    if repeats and (repeats["enough"] or rows[0]["factor"] > 1):
         clauses.append(_describe_repeats(repeats))
+    if uneven := comparison.get("uneven_classes"):
+        clauses[0] = f"first rank by {uneven['metric']}, which needs no new data; failing that, {clauses[0]}"
     return {
         "task": comparison["task"],
         "model": model,
@@ -149,6 +158,12 @@ def _on_one_dataset(comparison: Comparison, design: Design | None, percent: bool
         "datasets": {},
         "sentence": f"What would settle it: {'; '.join(clauses)}.",
     }
+
+
+def _is_within(pair: DatasetPair, rope: float | None) -> bool:
+    """Return whether the difference is shown to be too small to matter, which settles the pair."""
+    low, high = pair["low"], pair["high"]
+    return rope is not None and low is not None and high is not None and -rope <= low and high <= rope
 
 
 def detectable_difference(se: float, df: float, alpha: float) -> float:

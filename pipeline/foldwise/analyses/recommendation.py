@@ -22,6 +22,7 @@ from foldwise.document.view import View
 from foldwise.formatting import NO_VALUE, format_bytes, format_seconds, is_finite, join_names
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import labelled_point, xy_chart
+from foldwise.scoring.design import Design
 
 _NOTE = (
     "A candidate must not be significantly different from the best by any test: the verdict's and, over "
@@ -71,11 +72,16 @@ def _compute(study: AnalysisInput) -> Findings[RecommendationEntry]:
     entries = []
     for comparison in study.comparisons:
         task, best = comparison["task"], comparison["best"]
-        if task in study.datasets_by_task() and best is not None and len(comparison["models"]) > 1:
+        if task in study.datasets_by_task() and best is not None and _has_a_choice(comparison):
             entry = _entry(study, comparison, str(task), best)
             entry["equivalents_sentence"] = _sentence(study, comparison, entry)
             entries.append(entry)
     return {"sentences": [entry["answer"] for entry in entries], "notes": [_NOTE], "entries": entries}
+
+
+def _has_a_choice(comparison: Comparison) -> bool:
+    """Return whether several models are ranked or, on one data set, only one of several could be."""
+    return len(comparison["models"]) > 1 or bool(comparison["not_ranked"] and len(comparison["blocks"]) == 1)
 
 
 def _entry(study: AnalysisInput, comparison: Comparison, task: str, best: str) -> RecommendationEntry:
@@ -141,12 +147,18 @@ def _use(
     seconds = {model: own["fit_seconds"] for model, own in criteria.items()}
     choice, interval_of = choose(study, comparison, baselines, affordable, seconds), ""
     if "mean_ranks" not in comparison:
-        one_fit = len(study.results.design(deciding_dataset(comparison)).outer) == 1
-        interval_of = "this one fitted model" if one_fit else "its average over training sets of this size"
+        interval_of = _subject_of_interval(study.results.design(deciding_dataset(comparison)))
     percent = study.in_percent(comparison["metric"])
     return choice.use, describe_choice(
         comparison, choice, baselines, percent=percent, interval_of=interval_of
     )
+
+
+def _subject_of_interval(design: Design) -> str:
+    rows = design.row_data
+    one_fit = len(design.outer) == 1
+    subject = "this one fitted model" if one_fit else "its average over training sets of this size"
+    return subject if rows.score_weight is None else f"{subject}, with rows counted by their weights"
 
 
 def _complete_models(comparison: Comparison) -> list[str]:

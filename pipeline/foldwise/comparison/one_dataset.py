@@ -15,7 +15,7 @@ from foldwise.comparison.schema import (
     as_rows,
     json_numbers,
 )
-from foldwise.formatting import finite_or_none, format_score
+from foldwise.formatting import finite_or_none, format_confidence, format_score
 from foldwise.resampling.split_tests import StatisticalTest
 from foldwise.scoring.inference import NO_TEST, PairTests
 from foldwise.stats.ranks import differences
@@ -39,7 +39,7 @@ def compare_on_dataset(
         "values": dict(zip(spec.models, json_numbers(found.values), strict=True)),
         "best": ranking.ranked[0] if ranking.order else None,
         "not_separated_from_best": ranking.not_separated_from_best,
-        "may_be_best": ranking.not_separated_from_best,
+        "may_be_best": ranking.may_be_best,
         "better_than_best": ranking.better_than_best,
         "groups": ranking.groups,
         "can_reject": bool(can_reject),
@@ -99,6 +99,14 @@ def _one_standard_error(found: DatasetTests, ranking: Ranking) -> OneStandardErr
     return {"se": se, "threshold": float(threshold), "models": models}
 
 
+def _interval(found: DatasetTests, ranking: Ranking) -> str:
+    """Write the best model's interval, if it has one, to follow its score."""
+    if found.intervals is None or np.isnan(ends := found.intervals[:, ranking.order[0]]).any():
+        return ""
+    low, high = (format_score(end, ranking.spec.percent) for end in ends)
+    return f" ({format_confidence(ranking.spec.alpha)} interval {low} to {high})"
+
+
 def _verdict(
     found: DatasetTests, ranking: Ranking, test: StatisticalTest, tests: int, can_reject: bool
 ) -> str:
@@ -108,9 +116,8 @@ def _verdict(
     value = format_score(found.values[ranking.order[0]], spec.percent)
     lead = verdict.lead(ranking, f"{spec.metric} ({value})")
     if len(ranking.order) == 1:
-        body = (
-            f"{ranking.ranked[0]} has {spec.metric} {value}, and there is no other score to compare it with"
-        )
+        score = f"{spec.metric} {value}{_interval(found, ranking)}"
+        body = f"{ranking.ranked[0]} has {score}, and there is no other score to compare it with"
     elif test is NO_TEST:
         body = f"{lead}, but no test can find any difference, because {found.why_untested}"
     elif not can_reject:

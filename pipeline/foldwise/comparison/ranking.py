@@ -101,6 +101,13 @@ class Ranking:
         return self._names([model for model in self.order if self.beats[model, self.order[0]]])
 
     @property
+    def may_be_best(self) -> list[str]:
+        """The models beaten neither by the top-ranked one nor by the first that the test puts ahead of it."""
+        best = self.order[:1]
+        leaders = [*best, *[model for model in self.order if self.beats[model, best].any()][:1]]
+        return self._names([model for model in self.order if not self.beats[leaders, model].any()])
+
+    @property
     def groups(self) -> list[list[str]]:
         """The largest sets of models in which no pair differs significantly."""
         separated, ranked = (self.beats | self.beats.T)[np.ix_(self.order, self.order)], self.ranked

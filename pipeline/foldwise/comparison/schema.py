@@ -72,7 +72,7 @@ class DatasetComparison(TypedDict):
     values: dict[str, float | None]  # in the study's order; None for a failed or undefined score
     best: str | None  # None when no model has a score
     not_separated_from_best: list[str]
-    may_be_best: list[str]  # the same models
+    may_be_best: list[str]  # the same, less those beaten by the first of `better_than_best`
     better_than_best: list[str]  # those of them that the test puts ahead of it
     groups: list[list[str]]  # of the models that have a score
     can_reject: bool  # False when no outcome of this design could have been significant
@@ -196,7 +196,7 @@ class Comparison(TypedDict):
     test_name: str
     models: list[str]  # all but `not_ranked`, those without a score last
     not_ranked: dict[str, str]  # the models that the metric does not apply to, with the reason
-    may_be_best: list[str]  # over blocks, those that `p_best` keeps; else `not_separated_from_best`
+    may_be_best: list[str]  # over blocks, those that `p_best` keeps; else as on the data set
     estimates: dict[str, ModelEstimate]
     worst_shortfall: dict[str, float | None]  # behind the best on any data set; None if it lacks a score
     worst_shortfall_on: dict[str, str | None]  # that data set; None if it is never behind
