@@ -82,7 +82,7 @@ def fit_final_model(
     check_refit(refit, [evaluation])
     chosen = next(one for one in evaluation.models if one.name == name)
     fit = final_fit(evaluation, chosen, refit or settings.get("refit"))
-    execution = replace(study.execution, engine="local", workers=1, cache=None)
+    execution = replace(study.execution, engine="local", cache=None)
     plan = Plan(replace(study, evaluations=(replace(evaluation, models=(chosen,)),), execution=execution))
     run_rounds(plan, [[fit]])
     if (result := plan.results[fit]).status != "ok":

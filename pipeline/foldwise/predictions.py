@@ -68,9 +68,8 @@ class FitResult:
     reason: str = ""
     test: Predictions | None = None  # in the order of the split's test rows
     train: Predictions | None = None  # of its training rows, if the scheme asks for those
-    alone: bool = (
-        True  # False when work was shared with other fits; the times are then NaN, or see `fit_tuned`
-    )
+    score: float = np.nan  # of an inner fit, in place of its predictions
+    alone: bool = True  # False when work was shared. The times are then NaN, but for a timed split's search
     fit_seconds: float = np.nan  # CPU time
     predict_seconds: float = np.nan
     model_size: float = np.nan  # in `size_unit`

@@ -71,6 +71,7 @@ def run_study(study: Study, tracker: Tracker | None, *, quiet: bool = False, com
             "machine": machine,
             "engine": study.execution.engine,
             "fits": fits,
+            "inner_fits": {key: plan.workload.inner[key] for key in ("computed", "cached", "failed")},
             "left_out": study.left_out,
         }
         datasets = map(plan.finished, study.evaluations)

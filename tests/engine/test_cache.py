@@ -89,7 +89,7 @@ def test_a_damaged_cache_is_recomputed():
     whole = evaluate(["wine"], ["lda", "knn"])
     cut, flipped = (file.path for file in cache_files(Path("outputs/cache")))
     cut.write_bytes(cut.read_bytes()[:-20])
-    flipped.write_bytes(flipped.read_bytes()[:300] + b"\0" * 9 + flipped.read_bytes()[309:])
+    flipped.write_bytes(flipped.read_bytes()[:300] + b"\xff" * 9 + flipped.read_bytes()[309:])
     again = evaluate(["wine"], ["lda", "knn"])
     assert again.manifest["fits"]["computed"] == 2
     pd.testing.assert_frame_equal(whole.predictions("wine", "knn"), again.predictions("wine", "knn"))
@@ -134,7 +134,7 @@ def test_the_cache_command(capsys):
     for arguments, left in (
         ([], "3 files"),
         (["prune"], "2 files"),
-        (["prune", "mb=0.01"], "1 file"),
+        (["prune", "mb=0.008"], "1 file"),
         (["clear"], "0 files"),
     ):
         assert main(["cache", *arguments]) == 0

@@ -13,7 +13,6 @@ from sklearn import ensemble
 from sklearn.base import clone
 
 from foldwise.data.build import from_arrays
-from foldwise.engine import tuning
 from foldwise.engine.fitting import fit_alone, fit_models
 from foldwise.engine.shortcuts import forests, tree_builder
 from foldwise.engine.shortcuts.catalog import typical_split
@@ -174,25 +173,6 @@ def test_the_callers_settings_hold():
 def test_the_timed_split_is_of_typical_size():
     growing = [Split(ROWS, np.array([end]), np.arange(end)) for end in (10, 20, 30, 40, 50)]
     assert typical_split([Split(ROWS, TEST, np.arange(30), role="all"), *growing]) == growing[2].fingerprint
-
-
-def test_a_tuned_forests_time_covers_all_its_inner_fits(monkeypatch):
-    def one_second_each(fitted):
-        return replace(fitted, fit_seconds=0.75, predict_seconds=0.25) if fitted.alone else fitted
-
-    monkeypatch.setattr(tuning, "work_seconds", lambda: 0.0)
-    monkeypatch.setattr(tuning, "fit_alone", lambda *given: one_second_each(fit_alone(*given)))
-    monkeypatch.setattr(
-        tuning, "fit_models", lambda *given: ((i, one_second_each(fit)) for i, fit in fit_models(*given))
-    )
-    candidates = tuple(Model("m", forest(max_depth=depth)) for depth in (1, 2))
-    model = Model("m", forest(), candidates=candidates, inner=SCHEMES["kfold"](folds=3))
-    X, y = table(0, 2)
-    timed = split_data(X, y, metric=METRICS["accuracy"], timed_split=Split(ROWS, TEST).fingerprint)
-    fitted = tuning.fit_tuned(model, timed, lambda _: None)
-    assert (fitted.fit_seconds, fitted.alone) == (2 * 3 + 0.75, False)
-    untimed = split_data(X, y, metric=METRICS["accuracy"])
-    assert np.isnan(tuning.fit_tuned(model, untimed, lambda _: None).fit_seconds)
 
 
 def small(**keys):

@@ -139,6 +139,8 @@ def _run(study: Study, tracker: Tracker | None, command: str) -> Run:
     fits, folder = run.results.manifest["fits"], short_path(run.results.folder)
     sources = ", ".join(f"{fits[key]:,} {key}" for key in ("computed", "cached", "failed"))
     say(f"\n{count(fits['planned'], 'fit')}: {sources}.")
+    if total := sum((inner := run.results.manifest["inner_fits"]).values()):
+        say(f"{count(total, 'inner fit')}: {', '.join(f'{fits:,} {key}' for key, fits in inner.items())}.")
     say(f"Results: {folder}")
     say(f"Report:  {folder / 'report.html'}")
     if run.delivery and not run.delivery.ok:

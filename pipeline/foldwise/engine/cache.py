@@ -1,7 +1,8 @@
 """Finished fits, kept by content.
 
-Each file holds the fits of one model on one data set. Records are only ever appended, each with its
-own checksum, so a kill, a full disk or another study writing at the same time costs at most a record.
+Each file holds the fits of one model on one data set, or the inner fits within one training set. Records
+are only ever appended, each with its own checksum, so a kill, a full disk or another study writing at the
+same time costs at most a record.
 """
 
 from __future__ import annotations
@@ -27,7 +28,7 @@ _MAGIC = b"\x89foldwise2"  # records of another layout are skipped, like damaged
 _HEADER = struct.Struct(f"<{len(_MAGIC)}s16sIQI")
 _PREDICTIONS = ("test", "train")
 _NOT_PLAIN = (*_PREDICTIONS, "extras", "left_out")  # the last is empty in all that is cached
-_PLAIN = tuple(field.name for field in fields(FitResult) if field.name not in _NOT_PLAIN)
+_PLAIN = {one.name: getattr(FitResult(), one.name) for one in fields(FitResult) if one.name not in _NOT_PLAIN}
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 
@@ -37,6 +38,10 @@ class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.problem = ""  # why fits could not be kept; the study goes on without
+
+    def has(self, cell: str) -> bool:
+        """Return whether any fits are kept in the file of `cell`."""
+        return os.path.exists(os.path.join(self.folder, cell + SUFFIX))
 
     def read(self, cell: str, keys: Collection[bytes]) -> dict[bytes, FitResult]:
         """Return the results kept under `keys`. One that was timed alone wins over one that was shared."""
@@ -110,10 +115,16 @@ def _encode(key: bytes, result: FitResult) -> bytes:
             if predictions.y_score is not None:
                 arrays[f"{part}.y_score"] = predictions.y_score
     layout = {name: (array.dtype.str, array.shape) for name, array in arrays.items()}
-    text = json.dumps([{name: getattr(result, name) for name in _PLAIN}, kinds, layout]).encode()
+    values = {name: getattr(result, name) for name in _PLAIN}
+    values = {name: value for name, value in values.items() if not _is_default(value, _PLAIN[name])}
+    text = json.dumps([values, kinds, layout], separators=(",", ":")).encode()
     body = b"".join([text, *(array.tobytes() for array in arrays.values())])
     checksum = zlib.crc32(body, zlib.crc32(key))
     return _HEADER.pack(_MAGIC, key, len(text), len(body) - len(text), checksum) + body
+
+
+def _is_default(value: object, default: object) -> bool:
+    return value == default or (isinstance(value, float) and math.isnan(value))
 
 
 def _records(content: bytes) -> Iterator[tuple[bytes, memoryview, memoryview]]:
@@ -139,4 +150,4 @@ def _decode(text: memoryview, content: memoryview) -> FitResult:
         arrays.setdefault(part, {})[name] = array
         offset += array.nbytes
     values |= {part: Predictions(**arrays[part], score_kind=kind) for part, kind in kinds.items()}
-    return FitResult(**values | {"warnings": tuple(values["warnings"]), "extras": arrays["extras"]})
+    return FitResult(**values | {"warnings": tuple(values.get("warnings", ())), "extras": arrays["extras"]})

@@ -1,15 +1,17 @@
-"""All that happens to the models of one split in a worker: fit or tune, decide, probe, and measure."""
+"""All that happens to the models of one split in a worker: fit, decide, probe, and measure."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from typing import cast
 
 import numpy as np
 
+from foldwise.engine.choosing import inner_design
 from foldwise.engine.fitting import Announce, FitError, FittedModel, describe_error, fit_models
 from foldwise.engine.split_data import SplitData
-from foldwise.engine.tuning import apply_decision, fit_tuned
+from foldwise.engine.tuning import apply_decision, fit_chosen, inner_result
+from foldwise.engine.work import Inner, Refit
 from foldwise.errors import InputError
 from foldwise.models.model import Model
 from foldwise.models.size import model_bytes, model_size
@@ -17,24 +19,33 @@ from foldwise.predictions import FitResult
 
 
 def fit_batch(
-    models: Sequence[Model], data: SplitData, announce: Announce
+    work: Sequence[Model | Refit], data: SplitData, announce: Announce
 ) -> Iterator[tuple[int, FitResult]]:
-    """Yield each model's position and its result, in the order in which they end."""
-    untuned = [position for position, model in enumerate(models) if not model.is_tuned]
-
-    def announce_untuned(members: Sequence[int], shared: bool) -> None:
-        announce([untuned[member] for member in members], shared)
-
-    for member, fitted in fit_models([models[position] for position in untuned], data, announce_untuned):
-        yield untuned[member], _finish(models[untuned[member]], fitted, data)
-    for position, model in enumerate(models):
-        if model.is_tuned:
-            announce([position], False)
+    """Yield the position and the result of each untuned model, in the order in which they end; or a refit."""
+    match work:
+        case [Refit() as refit]:
             try:
-                fitted = fit_tuned(model, data, partial(announce, [position]))
+                fitted = fit_chosen(refit, data, announce)
             except Exception as error:
-                fitted = FittedModel(reason=_reason(error))
-            yield position, _finish(model, fitted, data)
+                fitted = FittedModel(reason=reason_of(error))
+            yield 0, _finish(refit.tuned, fitted, data)
+        case _:
+            models = cast(Sequence[Model], work)
+            for position, fitted in fit_models(models, data, announce):
+                yield position, _finish(models[position], fitted, data)
+
+
+def fit_inner_batch(
+    candidates: Sequence[Model], inner: Inner, data: SplitData, announce: Announce
+) -> Iterator[tuple[int, FitResult]]:
+    """The same for a search's candidates, where `data` is an inner split of a training set."""
+    design = inner_design(data.dataset.row_data, [data.split], data.context.metric_context)
+    for position, fitted in fit_models(candidates, data, announce):
+        try:
+            result = inner_result(fitted, inner, design)
+        except Exception as error:
+            result = FitResult("failed", reason_of(error))
+        yield position, result
 
 
 def _finish(model: Model, fitted: FittedModel, data: SplitData) -> FitResult:
@@ -45,7 +56,7 @@ def _finish(model: Model, fitted: FittedModel, data: SplitData) -> FitResult:
         fitted = apply_decision(fitted, model.decision, data.context.metric_context)
         extras = {probe.name: probe.examine(model, fitted, data) for probe in data.context.probes}
     except Exception as error:
-        return FitResult("failed", _reason(error))
+        return FitResult("failed", reason_of(error))
     predictions, tested = fitted.predictions, len(data.split.test)
     assert predictions is not None
     size, unit = fitted.size if fitted.estimator is None else model_size(fitted.estimator)
@@ -65,5 +76,6 @@ def _finish(model: Model, fitted: FittedModel, data: SplitData) -> FitResult:
     )
 
 
-def _reason(error: Exception) -> str:
+def reason_of(error: Exception) -> str:
+    """Return why a fit failed. Our own errors are whole reasons."""
     return str(error) if isinstance(error, FitError | InputError) else describe_error(error)

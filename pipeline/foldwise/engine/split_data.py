@@ -35,6 +35,19 @@ class WorkerDataset:
         self.dataset = dataset
         self.origin = origin  # for some rows of a data set: their numbers in the whole
         self.memo: dict[Any, Any] = {}  # for shortcuts that serve many splits
+        self._training: tuple[object, WorkerDataset] | None = None
+
+    def training_rows_of(self, split: Split, context: FitContext) -> WorkerDataset:
+        """Return the split's `training_dataset`. The latest is kept, for the next batch of its inner fits."""
+        key = split.fingerprint, context.change, context.seed
+        if self._training is None or self._training[0] != key:
+            self.forget_training_rows()
+            self._training = key, SplitData(self, split, context).training_dataset()
+        return self._training[1]
+
+    def forget_training_rows(self) -> None:
+        """Free them. They are nearly as large as the data."""
+        self._training = None
 
     @cached_property
     def complete(self) -> bool:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
 from foldwise.data.dataset import Dataset
 from foldwise.metrics.batch import MetricContext
 from foldwise.metrics.metric import Metric
+from foldwise.models.calibration import Calibration
+from foldwise.models.model import Decision, Model
 from foldwise.predictions import FitResult
 from foldwise.resampling.scheme import Scheme
 from foldwise.resampling.split import Split
@@ -44,6 +46,8 @@ class FitContext:
     row_fields: frozenset[str] = frozenset()  # the fields of RowData that the data set has
     sklearn_config: dict[str, Any] = field(default_factory=dict)  # the caller's `sklearn.get_config()`
     timed_split: str | None = None  # the fingerprint of the split on which forests are fitted alone
+    # The digests of the user's metrics that tune, by name, from before the first fit: files may be edited.
+    metric_digests: dict[str, str] = field(default_factory=dict)
 
     def is_timed(self, split: Split) -> bool:
         """Return whether its fits need times of their own. All do when the study ranks models by time."""
@@ -64,12 +68,34 @@ class FitContext:
 
 
 @dataclass(frozen=True, eq=False)
+class Inner:
+    """What the inner fits of one search have in common. Their splits count within `outer`'s training rows."""
+
+    outer: Split
+    context: FitContext  # with the inner split that is timed, if any
+    keeps: Literal["score", "y_pred", "predictions"]  # the least that the choice needs of each fit
+    metric: Metric | None = None  # these two make the score
+    decision: Decision | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    """The final fit of a search: what it chose, to be fitted on the whole training set."""
+
+    tuned: Model  # what the decision rule and the probes are given
+    candidate: Model
+    calibration: Calibration | None
+    threshold: float | None
+
+
+@dataclass(frozen=True, eq=False)
 class SplitBatch:
     """Fits on one split. A ticket is a number that stands for one fit until it has finished."""
 
     split: Split
-    models: dict[int, bytes]  # the cloudpickled Model of each ticket
+    models: dict[int, bytes]  # each ticket's cloudpickled untuned Model, or the batch's one Refit
     share: bool = True  # False after shared work has crashed, to find out which fit is at fault
+    inner: Inner | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,16 +16,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import cloudpickle
 import joblib
 
 from foldwise.data.dataset import Dataset
-from foldwise.engine.fit_batch import fit_batch
+from foldwise.engine.fit_batch import fit_batch, fit_inner_batch
 from foldwise.engine.fitting import describe_error
 from foldwise.engine.split_data import SplitData, WorkerDataset
-from foldwise.engine.work import Finished, FitContext, Job, SplitBatch
+from foldwise.engine.work import Finished, FitContext, Job, Refit, SplitBatch
 from foldwise.models.global_state import isolated
 from foldwise.models.model import Model
 from foldwise.models.sources import Sources
@@ -99,24 +99,33 @@ def _run(context: FitContext, batch: SplitBatch, source: WorkerDataset, connecti
         running = tuple(tickets[position] for position in positions)
         connection.send(Started(running, "shared" if shared else "alone"))
 
-    data = SplitData(source, batch.split, context if batch.share else replace(context, share=False))
-    since = time.monotonic()
-    for position, result in fit_batch(list(models.values()), data, announce):
+    since, work, inner = time.monotonic(), list(models.values()), batch.inner
+    context = inner.context if inner else context
+    context = context if batch.share else replace(context, share=False)
+    if inner:
+        data = SplitData(source.training_rows_of(inner.outer, context), batch.split, context)
+        results = fit_inner_batch(cast(list[Model], work), inner, data, announce)
+    else:
+        source.forget_training_rows()
+        results = fit_batch(work, SplitData(source, batch.split, context), announce)
+    for position, result in results:
         now = time.monotonic()
         connection.send(Finished(tickets[position], result, now - since))
         since = now
 
 
-def _load_models(batch: SplitBatch, connection: Connection) -> dict[int, Model]:
+def _load_models(batch: SplitBatch, connection: Connection) -> dict[int, Model | Refit]:
     """Return the batch's models by ticket. One that cannot be loaded is reported as failed."""
-    models = {}
+    models: dict[int, Model | Refit] = {}
     for ticket, pickled in batch.models.items():
         try:
-            if pickled not in _loaded:  # loading imports the user's code, which may crash or hang
+            if (model := _loaded.get(pickled)) is None:  # it imports the user's code, which may crash or hang
                 connection.send(Started((ticket,), "loading"))
                 with isolated({}):
-                    _loaded[pickled] = pickle.loads(pickled)
-            models[ticket] = _loaded[pickled]
+                    model = pickle.loads(pickled)
+                if isinstance(model, Model):  # a refit comes only once
+                    _loaded[pickled] = model
+            models[ticket] = model
         except (Exception, SystemExit) as error:
             reason = f"the worker could not load the model: {describe_error(error)}"
             connection.send(Finished(ticket, FitResult("failed", reason)))

@@ -70,10 +70,6 @@ class Given(GivenSplits):
             return replace(TimeSeries().traits, given_splits=True)
         return replace(super().traits, pools_predictions=self.leaves_one_out)
 
-    @property
-    def tuning_key(self) -> str:
-        return f"{self.name}|{self.gap}"
-
     def time_gap(self, has_time: bool) -> int | None:
         return super().time_gap(has_time) if self.gap is None else self.gap
 

@@ -96,7 +96,7 @@ class Scheme(Spec):
     @property
     def tuning_key(self) -> str:
         """Its part of a tuned fit's cache key: all that the inner splits depend on, besides the rows."""
-        return self.name
+        return f"{self.time_gap(has_time=True)}|{self.time_gap(has_time=False)}|{self.tunes_on_valid_rows}"
 
     @property
     def planned_splits(self) -> int:

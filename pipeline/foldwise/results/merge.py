@@ -251,11 +251,14 @@ def _extra_metrics(folders: Sequence[Folder]) -> dict[str, Metric]:
 def _manifest(folders: Sequence[Folder]) -> dict[str, Any]:
     """Return the first folder's, with the sum of all the runs' work and where each came from."""
     fits: Counter[str] = Counter()
+    inner_fits: Counter[str] = Counter()
     for folder in folders:
         fits.update(folder.manifest.get("fits", {}))
+        inner_fits.update(folder.manifest.get("inner_fits", {}))
     particular = ("settings", "datasets", "models", "extra_metrics", "files")
     return {key: value for key, value in folders[0].manifest.items() if key not in particular} | {
         "fits": dict(fits),
+        "inner_fits": dict(inner_fits),
         "seconds": sum(folder.manifest.get("seconds", 0) for folder in folders),
         "merged": [
             {"folder": str(folder.path)} | {key: folder.manifest.get(key) for key in _ORIGIN}

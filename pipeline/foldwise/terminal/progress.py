@@ -19,6 +19,7 @@ MAX_NAMES = 12
 MAX_COLUMNS = 60
 MAX_DESCRIBED = 3  # with more data sets, a run shows only the warnings; `foldwise plan` shows all
 SECONDS_BETWEEN_LINES = 5
+LONG_SECONDS = 30  # a study with this long to go says so, once
 
 
 def print_plan(plan: Plan, full: bool) -> None:
@@ -50,6 +51,17 @@ def print_plan(plan: Plan, full: bool) -> None:
             say(f"Shared by {count(fits, 'fit')}: {description}")
     to_do, cached = plan.count(None), plan.count("ok")
     say(f"{count(to_do + cached, 'fit')}: {to_do:,} to compute, {cached:,} in the cache.")
+    _print_inner_fits(plan)
+
+
+def _print_inner_fits(plan: Plan) -> None:
+    if planned := sum(fits.planned for fits in plan.inner_fits.values()):
+        cached = sum(fits.cached for fits in plan.inner_fits.values())
+        methods = {kind.model.search.method for kind in plan.inner_fits if kind.model.search}
+        most = "at most " if methods & {"race", "tpe"} else ""
+        parts = f": {most}{planned - cached:,} to compute, {cached:,} in the cache"
+        # TPE finds its own in the cache only as it proposes them.
+        say(f"Tuning adds {most}{count(planned, 'inner fit')}{'' if 'tpe' in methods else parts}.")
 
 
 def print_warnings(study: Study, errors: bool = False) -> None:
@@ -98,8 +110,8 @@ class Progress:
 
     def __init__(self, plan: Plan, quiet: bool = False) -> None:
         self._plan, self._quiet = plan, quiet
-        self._total, self._done = plan.count(None), 0
-        self._started = self._last_line = time.monotonic()
+        self._workload, self._has_forecast = plan.workload, False
+        self._last_line = self._last_estimate = time.monotonic()
         self._failing: set[tuple[str, str]] = set()
         self._left_out: dict[tuple[str, str], set[str]] = {}
         self._bar: progress.Progress | None = None
@@ -108,13 +120,12 @@ class Progress:
                 "Fitting",
                 progress.BarColumn(),
                 progress.MofNCompleteColumn(),
-                progress.TimeRemainingColumn(compact=True),
-                "left",
+                "{task.description}",
                 console=console(errors=True),
                 transient=True,
                 refresh_per_second=4,
             )
-            self._task = self._bar.add_task("", total=self._total)
+            self._task = self._bar.add_task("", total=self._workload.total)
 
     def __enter__(self) -> Progress:
         if self._bar:
@@ -127,10 +138,7 @@ class Progress:
 
     def warn(self, message: str) -> None:
         """Print `message` to standard error, above the bar if there is one."""
-        if self._bar:
-            self._bar.console.print(Text(printable(message), "red"), soft_wrap=True)
-        else:
-            say(message, errors=True)
+        self._say(message, "red")
 
     def _name_left_out(self, model: str, dataset: str, message: str) -> None:
         """Print each setting that tuning left out once, with its first cause, up to a limit."""
@@ -140,10 +148,8 @@ class Progress:
             self.warn(f"{model} on {dataset}: {message}")
 
     def advance(self, fits: Sequence[Fit]) -> None:
-        """Count `fits` as done, and print the first failure of each model on each data set."""
+        """Print the first failure of each model on each data set among `fits`, and show the progress."""
         for fit in fits:
-            if fit.split.role != "all":
-                self._done += 1
             result, model, dataset = self._plan.results[fit], fit.model.name, fit.evaluation.record.name
             if result.status != "ok" and (model, dataset) not in self._failing:
                 self._failing.add((model, dataset))
@@ -151,10 +157,29 @@ class Progress:
                 self.warn(f"{model} failed on {dataset}: {result.reason}{again}")
             for message in result.left_out:
                 self._name_left_out(model, dataset, message)
-        now, self._done = time.monotonic(), min(self._done, self._total)  # some may be done again
         if self._bar:
-            self._bar.update(self._task, completed=self._done)
-        elif not self._quiet and self._done and now - self._last_line >= SECONDS_BETWEEN_LINES:
+            self._bar.update(self._task, completed=self._workload.done, total=self._workload.total)
+        now = time.monotonic()
+        if not self._quiet and self._workload.done and now - self._last_estimate >= 1:
+            self._last_estimate = now
+            self._show_time_left(now)
+
+    def _show_time_left(self, now: float) -> None:
+        workload = self._workload
+        seconds, is_whole = workload.seconds_left()
+        left = f"{'about' if is_whole else 'at least'} {format_wait(seconds)} left"
+        if not self._has_forecast and workload.is_measured:
+            self._has_forecast = True
+            if seconds >= LONG_SECONDS:
+                self._say(f"At this pace, the fits will take about {format_wait(seconds)} more.")
+        if self._bar:
+            self._bar.update(self._task, description=left)
+        elif now - self._last_line >= SECONDS_BETWEEN_LINES:
             self._last_line = now
-            left = (now - self._started) * (self._total - self._done) / self._done
-            say(f"{self._done:,} of {self._total:,} fits done, about {format_wait(left)} left", errors=True)
+            self._say(f"{workload.done:,} of {workload.total:,} fits done, {left}")
+
+    def _say(self, message: str, style: str = "") -> None:
+        if self._bar:
+            self._bar.console.print(Text(printable(message), style), soft_wrap=True)
+        else:
+            say(message, errors=True)

@@ -39,7 +39,7 @@ def main(arguments: list[str]) -> int:
         except OSError as error:
             raise InputError(f"Cannot prune {folder}: {error.strerror}. Check its permissions.") from None
         say(f"Removed {_size(removed)}.")
-    say(f"{folder}: {_size(cache_files(folder))}, one for each model and data set.")
+    say(f"{folder}: {_size(cache_files(folder))}.")
     return 0
 
 
