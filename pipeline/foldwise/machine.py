@@ -6,6 +6,7 @@ import contextlib
 import os
 import platform
 import time
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ def _processor_name() -> str:
     return ""
 
 
+@cache
 def benchmark_seconds() -> float:
     """Return the time that one thread needs for a fixed piece of work.
 

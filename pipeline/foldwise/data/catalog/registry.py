@@ -5,10 +5,11 @@ Shell completion reads the registry, so this module imports nothing heavy. `sour
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,7 @@ class Registry:
 def load_registry(user_file: Path | None = None, limits: Limits | None = None) -> Registry:
     """Read the bundled registry. An entry or suite of `user_file` replaces the bundled one of its name."""
     limits = limits or Limits()
-    entries, suites = _read_registry(REGISTRY, Limits())
+    entries, suites = copy.deepcopy(_bundled())
     if user_file is None:
         return Registry(entries, _expand_suites(suites, entries, REGISTRY), Path.cwd(), limits)
     own_entries, own_suites = _read_registry(user_file, limits)
@@ -104,6 +105,11 @@ def inherit_from_supplied(entry: Mapping[str, Any], known: Mapping[str, Mapping[
     if "supply" not in wanted or "supply" in entry:
         return dict(entry)
     return {key: value for key, value in wanted.items() if key != "supply"} | dict(entry)
+
+
+@cache
+def _bundled() -> tuple[dict[str, dict[str, Any]], dict[str, Any]]:
+    return _read_registry(REGISTRY, Limits())
 
 
 def _read_registry(path: Path, limits: Limits) -> tuple[dict[str, dict[str, Any]], dict[str, Any]]:
