@@ -143,7 +143,9 @@ class RawTable:
         """Return a sentence that lists the columns, for a message."""
         names = self.names
         if self.is_numbered:
-            return f"It has no header, so its columns are 1 to {len(names)}. If it has one, set header=true."
+            why = (notice.message for notice in self.notices if notice.code == "names_file")
+            remedy = next(why, "If it has one, set header=true.")
+            return f"It has no header, so its columns are 1 to {len(names)}. {remedy}"
         return f"The columns are: {format_names(names, _MAX_COLUMNS_LISTED)}."
 
     @cached_property

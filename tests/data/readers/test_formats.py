@@ -227,3 +227,9 @@ def test_any_damage_gives_data_or_a_clear_error(name, edits):
         start %= len(content)
         content[start : start + length] = piece
     gives_data_or_a_clear_error(name, bytes(content))
+
+
+def test_a_fault_in_the_names_file_is_given_as_the_cause_of_a_missing_column():
+    write(NAMES + "a stray remark", "d.names")
+    with pytest.raises(InputError, match=r"no column 'size'.*d\.names: expected .* found 'a stray remark'"):
+        load(write("1.5, 1, c, good\n2, 2, c, bad\n3, 3, c, bad\n", "d.data"), target="size")

@@ -300,3 +300,10 @@ def test_a_reader_key_that_applies_to_none_of_the_files_is_not_passed_over():
     )
     with pytest.raises(InputError, match="takes no path or test_path"):
         from_frame(visits(), {"target": "outcome", "test_path": "data.csv"})
+
+
+def test_a_sas_transport_file_that_was_cut_short_is_refused():
+    pyreadstat.write_xport(pd.DataFrame({"x": np.arange(40.0), "y": ["p", "q"] * 20}), "data.xpt")
+    Path("data.xpt").write_bytes(Path("data.xpt").read_bytes()[:-90])
+    with pytest.raises(InputError, match="ends within a record"):
+        load("data.xpt")

@@ -27,6 +27,7 @@ STARTS = {
     "stata": re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0"),
     "sas": re.compile(rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB"),
 }
+_XPORT_RECORD_BYTES = 80
 _PACKAGES = {"r": "an R", "spss": "an SPSS", "stata": "a Stata", "sas": "a SAS"}
 
 
@@ -123,7 +124,12 @@ def read_package_file(data: bytes, source: str, file_format: str, options: ReadO
         raise InputError(
             f"{source}: {_PACKAGES[file_format]} file needs: pip install pyreadstat. Or export it as CSV."
         ) from None
-    sas = pyreadstat.read_xport if data.startswith(b"HEADER") else pyreadstat.read_sas7bdat
+    is_transport = data.startswith(b"HEADER")
+    if (
+        is_transport and len(data) % _XPORT_RECORD_BYTES
+    ):  # it states no number of rows for the library to check
+        raise InputError(f"{source}: this SAS transport file ends within a record. Copy or save it again.")
+    sas = pyreadstat.read_xport if is_transport else pyreadstat.read_sas7bdat
     read: Any = {"spss": pyreadstat.read_sav, "stata": pyreadstat.read_dta, "sas": sas}[file_format]
     with _refusing_damage(source, file_format):
         frame, facts = read(io.BytesIO(data), encoding=options.encoding, dates_as_pandas_datetime=True)
