@@ -20,10 +20,13 @@ from sklearn.exceptions import FitFailedWarning
 from foldwise.engine.cold_start import is_worth_repeating, warm_up_worker
 from foldwise.engine.shortcuts.catalog import group_models
 from foldwise.engine.shortcuts.shortcut import Shortcut
+from foldwise.engine.shortcuts.weighted_bins import sorting_bins_once
 from foldwise.engine.split_data import SplitData
+from foldwise.engine.stopping import LearningData
 from foldwise.formatting import redact
 from foldwise.models.clock import work_seconds
 from foldwise.models.column_parameters import place_column_parameters
+from foldwise.models.early_stopping import fit_until_best
 from foldwise.models.fitted import Labels
 from foldwise.models.global_state import deciding_settings, isolated
 from foldwise.models.model import Model, Preparation
@@ -32,6 +35,7 @@ from foldwise.models.readout import Readout
 from foldwise.models.row_arguments import GROUPS, WEIGHTS, fit_with
 from foldwise.models.user_code import is_user_file
 from foldwise.predictions import Predictions
+from foldwise.resampling.stopping import StoppingError
 from foldwise.study.label_parameters import relabelled
 
 MAX_MESSAGE_LENGTH = 500
@@ -99,6 +103,8 @@ def fit_alone(model: Model, data: SplitData) -> FittedModel:
             fitted = _fit(model, data)
             if data.split.role != "all" and is_worth_repeating(model, fitted.fit_seconds):
                 fitted = _fit(model, data)
+        except StoppingError as error:
+            fitted = FittedModel(reason=str(error))
         except (Exception, SystemExit) as error:
             fitted = FittedModel(reason=describe_error(error))
     if not caught:
@@ -128,11 +134,14 @@ def _fit(model: Model, data: SplitData) -> FittedModel:
     a parameter that names the class.
     """
     warm_up_worker()
+    if model.early_stopping:
+        data = LearningData(data, model.early_stopping.fraction)
     present, classes = data.train_classes, len(data.dataset.classes)
     if present is None or len(present) == classes:
         return _fit_as(model.labels, model, data)
     try:
-        return _fit_as(model.labels, model, data)
+        if not model.early_stopping:  # LightGBM closes the gap in its training rows, and not in others
+            return _fit_as(model.labels, model, data)
     except MemoryError:
         raise
     except Exception:
@@ -152,7 +161,7 @@ def _fit_as(labels: Labels | None, model: Model, data: SplitData) -> FittedModel
     if trusted and context.share and model in _validated:
         finite = data.source.complete and not model.preparation.emits_nan
         config |= {"skip_parameter_validation": True, "assume_finite": finite}
-    with isolated(config):
+    with isolated(config), sorting_bins_once(context.share):
         estimator, y = _unfitted(model, labels, data, trusted)
         place_column_parameters(estimator, model.column_parameters, inputs.preparer)
         if hasattr(estimator, "warm_up"):
@@ -160,8 +169,13 @@ def _fit_as(labels: Labels | None, model: Model, data: SplitData) -> FittedModel
         if not trusted:  # for code that draws from the global generators
             random.seed(context.seed)
             np.random.seed(context.seed)
-        start = work_seconds()
-        fit_with(estimator, X_train, y, _row_arguments(data))
+        stopping = data.stopping_rows(model.preparation, labels) if isinstance(data, LearningData) else None
+        start, chosen = work_seconds(), {}
+        if stopping and model.early_stopping:
+            patience = model.early_stopping.rounds
+            chosen["rounds"] = fit_until_best(estimator, X_train, y, _row_arguments(data), stopping, patience)
+        else:
+            fit_with(estimator, X_train, y, _row_arguments(data))
         fit_seconds = work_seconds() - start
         settings = deciding_settings(sklearn.get_config())
         readout = Readout(
@@ -181,6 +195,7 @@ def _fit_as(labels: Labels | None, model: Model, data: SplitData) -> FittedModel
         readout=readout,
         fit_seconds=fit_seconds,
         predict_seconds=predict_seconds,
+        chosen=chosen,
     )
 
 
@@ -215,6 +230,7 @@ def _is_trusted(model: Model) -> bool:
     return (
         type(model.estimator).__module__.startswith("sklearn.")
         and model.preparation.encode != "none"
+        and not model.early_stopping
         and all(
             isinstance(value, str | int | float | None) and not (name.startswith("copy") and value is False)
             for name, value in vars(model.estimator).items()

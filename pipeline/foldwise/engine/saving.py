@@ -13,7 +13,7 @@ from foldwise.engine.plan import Fit
 from foldwise.engine.split_data import SplitData
 from foldwise.formatting import count
 from foldwise.models.fingerprint import user_sources
-from foldwise.models.frames import own_columns
+from foldwise.models.frames import own_categories, own_columns
 from foldwise.models.model import Model
 from foldwise.models.saved import SavedModel
 from foldwise.models.sources import Sources
@@ -62,6 +62,7 @@ class SaveModel:
             class_names=dataset.classes,
             trained_on=self.trained_on,
             seen_levels=levels_in(dataset, data.split.train),
+            categories=own_categories(dataset, preparation),
         )
         try:
             with user_code_by_value():  # so that it loads where the user's file is not

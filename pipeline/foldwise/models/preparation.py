@@ -13,6 +13,7 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, StandardScaler
 
 from foldwise.data.dataset import Column
 from foldwise.models.model import Preparation
+from foldwise.models.standardizing import fit_scaler
 
 MISSING_LEVEL = np.inf  # sorts after every level
 
@@ -70,7 +71,7 @@ class Preparer:
             numbers = self._imputed(numbers)
             self.scaler = _scaler(self.preparation.scale, sparse.issparse(numbers))
             if self.scaler is not None:
-                self.scaler.fit(numbers)
+                fit_scaler(self.scaler, numbers)
         return self._joined(X, self._scaled(numbers))
 
     def transform(self, X: Any) -> Any:

@@ -24,11 +24,11 @@ _FORWARDING = ("GridSearchCV", "RandomizedSearchCV", "Voting", "Stacking")
 
 def fit_with(estimator: Any, X: Any, y: np.ndarray, offered: Mapping[str, np.ndarray]) -> None:
     """Fit the estimator in place, with those of the per-row arguments that can reach it."""
-    given = {name: values.copy() for name, values in offered.items() if not obstacle(estimator, name)}
+    given = reaching(estimator, offered)
     if not given:
         estimator.fit(X, y)
-    elif _is_pipeline(estimator):
-        _fit_pipeline(estimator, X, y, given)
+    elif is_pipeline(estimator):
+        fit_with(estimator.steps[-1][1], *fit_steps(estimator, X, y, given))
     elif _is_sklearn(estimator):
         routed = (GROUPS in given and _routes_groups(estimator)) or (
             WEIGHTS in given and not _takes_directly(estimator)
@@ -41,9 +41,14 @@ def fit_with(estimator: Any, X: Any, y: np.ndarray, offered: Mapping[str, np.nda
         estimator.fit(X, y, **given)
 
 
+def reaching(estimator: Any, offered: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Return copies of those per-row arguments that can reach the estimator."""
+    return {name: values.copy() for name, values in offered.items() if not obstacle(estimator, name)}
+
+
 def obstacle(estimator: Any, argument: str, nested: bool = False) -> str:
     """Return why the argument cannot reach the estimator, as a clause; "" if it can."""
-    if _is_pipeline(estimator):
+    if is_pipeline(estimator):
         for step in _samplers(estimator):
             if nested or not type(step).__module__.startswith(_PICKING_SAMPLERS):
                 return f"the rows that {type(step).__name__} returns cannot be traced to the training rows"
@@ -63,7 +68,7 @@ def obstacle(estimator: Any, argument: str, nested: bool = False) -> str:
 
 def asks_for_groups(estimator: Any) -> bool:
     """Return whether the estimator, or the last step of a pipeline, takes `groups` or splits by them."""
-    if _is_pipeline(estimator):
+    if is_pipeline(estimator):
         return asks_for_groups(estimator.steps[-1][1])
     return _names(estimator, GROUPS) or _routes_groups(estimator)
 
@@ -91,8 +96,10 @@ def _takes_directly(estimator: Any) -> bool:
     return forwards and all(_names(one, WEIGHTS) and _takes_directly(one) for one in _members(estimator))
 
 
-def _fit_pipeline(pipeline: Any, X: Any, y: np.ndarray, given: dict[str, np.ndarray]) -> None:
-    """Fit step by step, so that the arguments follow the rows that a sampler picks."""
+def fit_steps(
+    pipeline: Any, X: Any, y: np.ndarray, given: dict[str, np.ndarray]
+) -> tuple[Any, np.ndarray, dict[str, np.ndarray]]:
+    """Fit all steps but the last, and return what that gets. The arguments follow a sampler's rows."""
     for _, step in pipeline.steps[:-1]:
         if step is None or isinstance(step, str):  # "passthrough"
             continue
@@ -103,12 +110,12 @@ def _fit_pipeline(pipeline: Any, X: Any, y: np.ndarray, given: dict[str, np.ndar
         own = {WEIGHTS: given[WEIGHTS]} if WEIGHTS in given and _has_requested_weights(step) else {}
         can_join = hasattr(step, "fit_transform")
         X = step.fit_transform(X, y, **own) if can_join else step.fit(X, y, **own).transform(X)
-    fit_with(pipeline.steps[-1][1], X, y, given)
+    return X, y, given
 
 
 def _request_weights(estimator: Any) -> None:
     """Set the requests that metadata routing needs: members and scorers get weights, transformers do not."""
-    members = [estimator.steps[-1][1]] if _is_pipeline(estimator) else list(_members(estimator))
+    members = [estimator.steps[-1][1]] if is_pipeline(estimator) else list(_members(estimator))
     for part in estimator.get_params().values():  # the members among them are set again below
         if _names(part, WEIGHTS) and not isinstance(part, type) and not _has_requested_weights(part):
             _request(part, "fit", False)
@@ -169,9 +176,14 @@ def _samplers(pipeline: Any) -> list[Any]:
     return [step for _, step in pipeline.steps[:-1] if hasattr(step, "fit_resample")]
 
 
-def _is_pipeline(estimator: Any) -> bool:
-    """A user's subclass with a `fit` of its own is an estimator like any other."""
+def is_pipeline(estimator: Any) -> bool:
+    """Return whether it is a plain pipeline. A subclass with a `fit` of its own is like any estimator."""
     return isinstance(estimator, Pipeline) and estimator.fit.__module__.startswith(("sklearn.", "imblearn."))
+
+
+def last_step(estimator: Any) -> Any:
+    """Return the estimator at the end of any pipelines."""
+    return last_step(estimator.steps[-1][1]) if is_pipeline(estimator) else estimator
 
 
 def _is_sklearn(estimator: Any) -> bool:

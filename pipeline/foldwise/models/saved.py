@@ -43,6 +43,7 @@ class SavedModel:
     trained_on: str = "all rows"
     class_names: tuple[str, ...] = ()  # `labels` as text, as the results spell them
     seen_levels: Mapping[str, tuple[str, ...]] | None = None  # by column, in the training rows
+    categories: Mapping[str, pd.Categorical] | None = None  # by column: the user's own, for each level
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {type(self._last_step).__name__}, fitted on {self.trained_on}>"
@@ -104,7 +105,9 @@ class SavedModel:
             if self.preparation.sparse and sparse.issparse(X) and np.isnan(X.data).any():
                 X = X.toarray()  # trees take a missing value only so
         else:
-            X = frame_of_new_rows(rows, self.columns, self.raw_columns, self.preparation)
+            X = frame_of_new_rows(
+                rows, self.columns, self.raw_columns, self.preparation, self.categories or {}
+            )
         for message in unseen_levels(rows, self.columns, self.seen_levels or {}):
             warnings.warn(message, stacklevel=3)
         with self.sources.in_use():

@@ -10,10 +10,12 @@ from sklearn.base import clone
 from foldwise.data.dataset import Dataset, Notice
 from foldwise.errors import InputError
 from foldwise.metrics.metric import Metric
+from foldwise.models.catboost import make_cloneable
 from foldwise.models.fingerprint import digest
 from foldwise.models.model import Model
-from foldwise.models.row_arguments import GROUPS, obstacle, splits_by_group
+from foldwise.models.row_arguments import GROUPS, last_step, obstacle, splits_by_group
 from foldwise.resampling.scheme import Traits
+from foldwise.study.early_stopping import own_stopping_notices
 from foldwise.study.estimators import parameters
 from foldwise.study.inputs import adapt_inputs
 from foldwise.study.label_parameters import estimator_labels, label_parameters
@@ -45,6 +47,7 @@ def adapt_model(
     """Check `model` against the data set, and make it name classes and columns by position."""
     where = f"Model {model.name!r}"
     _check_calibration(model, where)
+    _check_own_splitter(model, dataset, traits, where)
     _check_decision(model, dataset, has_costs, where)
     tuned_by = model.tuning_metric or metric
     if model.candidates and (tuned_by.needs == "fit" or not tuned_by.suits(dataset.task)):
@@ -56,7 +59,9 @@ def adapt_model(
     candidates = tuple(candidate for candidate, _ in of_candidates)
     notices += [notice for _, found in of_candidates for notice in found if notice.code in _OF_CANDIDATES]
     notices += row_notices(model, dataset, traits, where)
-    if (to_keep := _structure_to_keep(dataset, traits)) and _has_ungrouped_splits(model, dataset):
+    to_keep = _structure_to_keep(dataset, traits)
+    notices += own_stopping_notices(model, dataset, to_keep, where)
+    if to_keep and _has_ungrouped_splits(model, dataset):
         message = f"{where} cross-validates inside itself, where foldwise cannot keep {to_keep}. Use `tune`."
         notices.append(Notice("warning", "own_cross_validation", message))
     return adapted if candidates == model.candidates else replace(adapted, candidates=candidates), notices
@@ -86,8 +91,22 @@ def _adapted(model: Model, dataset: Dataset, where: str) -> tuple[Model, list[No
     model, of_inputs, found = adapt_inputs(model, dataset, where)
     changes, notices = changes | of_inputs, notices + found
     if changes:
-        model = replace(model, estimator=clone(model.estimator).set_params(**changes))
+        model = replace(model, estimator=make_cloneable(clone(model.estimator).set_params(**changes)))
     return model, notices
+
+
+def _check_own_splitter(model: Model, dataset: Dataset, traits: Traits, where: str) -> None:
+    """Refuse a splitter that every fit would call without groups. A wrapper of the user's may make some."""
+    estimator = last_step(model.estimator)
+    if dataset.groups is not None or traits.with_replacement or model.candidates:
+        return
+    if type(estimator).__module__.startswith("sklearn.") and splits_by_group(
+        cv := getattr(estimator, "cv", None)
+    ):
+        raise InputError(
+            f"{where}: its {type(cv).__name__} needs groups, and {dataset.name!r} has none. Name their "
+            "column with `group`, or give the estimator another cv."
+        )
 
 
 def _check_calibration(model: Model, where: str) -> None:

@@ -11,6 +11,7 @@ from sklearn.utils import get_tags
 
 from foldwise.config.models import FINAL_STEP, ModelSpec
 from foldwise.errors import InputError
+from foldwise.models.catboost import make_cloneable
 from foldwise.study.instantiate import cloned, instantiate, locate, parameter_defaults
 
 SEARCHES = ("param_grid", "param_distributions")  # where an estimator's own search lists its settings
@@ -27,7 +28,7 @@ def build_estimator(spec: ModelSpec, task: str, where: str) -> Any | None:
     if not (hasattr(estimator, "fit") and (is_stack or hasattr(estimator, "predict"))):
         hint = " A transformer goes under `steps`." if hasattr(estimator, "transform") else ""
         raise InputError(f"{where}: {type(estimator).__name__} has no fit and predict methods.{hint}")
-    estimator = cloned(estimator, where)
+    estimator = cloned(make_cloneable(estimator), where)
     if _task_of(estimator) not in (task, None):
         return None
     if hasattr(estimator, "check_available"):

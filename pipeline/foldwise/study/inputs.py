@@ -12,9 +12,10 @@ from foldwise.data.dataset import Column, Dataset, Notice
 from foldwise.errors import InputError
 from foldwise.formatting import format_bytes
 from foldwise.models.fingerprint import digest
+from foldwise.models.frames import own_categories, plain_names
 from foldwise.models.model import Model, Preparation
 from foldwise.study.column_parameters import column_parameters
-from foldwise.study.estimators import accepts, parameters
+from foldwise.study.estimators import accepts, is_estimator, parameters
 from foldwise.study.label_parameters import frozen_parts
 from foldwise.study.missing_values import has_trees, imputes
 
@@ -35,6 +36,7 @@ def adapt_inputs(model: Model, dataset: Dataset, where: str) -> tuple[Model, dic
         preparation = _for_kernel(preparation, dataset, where)
     elif preparation.encode == "none":
         preparation = replace(preparation, frame=_frame_for(estimator, dataset))
+        preparation = _for_boosting(preparation, estimator, dataset, columns)
     if sparse.issparse(dataset.X):
         preparation, notices = _for_sparse_data(preparation, estimator, dataset, len(columns), where)
     elif preparation.encode in ("onehot", "k_minus_1"):
@@ -46,7 +48,8 @@ def adapt_inputs(model: Model, dataset: Dataset, where: str) -> tuple[Model, dic
     if placed or preparation.sparse or (preparation.frame != "text" and any(c.levels for c in columns)):
         key = digest([model.key, "inputs", preparation.sparse])  # the key was made without the data
         adapted = replace(adapted, column_parameters=placed, key=key)
-    return adapted, _category_parameters(adapted, columns), notices + found
+    changes = _category_parameters(adapted, columns)
+    return adapted, changes, notices + found + _level_notices(adapted, changes, columns, where)
 
 
 def _parts(estimator: Any) -> list[Any]:
@@ -82,8 +85,39 @@ def _frame_for(estimator: Any, dataset: Dataset) -> str:
         dtypes = [getattr(chosen, f"dtype_{way}", "") for chosen in pickers for way in ("include", "exclude")]
         return "categories" if dataset.frame is None and "categor" in repr(dtypes).lower() else "text"
     parts = [part for part in _parts(estimator) if hasattr(part, "fit")]
-    is_library = all(type(part).__module__.partition(".")[0] in _LIBRARIES for part in parts)
+    is_library = all(_library(part) in _LIBRARIES for part in parts)
     return "inputs" if is_library and not any(hasattr(part, "steps") for part in parts) else "categories"
+
+
+def _for_boosting(
+    preparation: Preparation, estimator: Any, dataset: Dataset, columns: list[Column]
+) -> Preparation:
+    """Respell names and categories only where a library would refuse them, since parameters may use them."""
+    libraries = {_library(part) for part in _given_the_frame(estimator, preparation).values()}
+    names = "".join(column.name for column in columns)
+    refuses = False
+    if "lightgbm" in libraries:
+        spaced = {column.name.replace(" ", "_") for column in columns}
+        refuses = len(spaced) < len(columns) or bool(set(names) & set('",:[]{}\n'))
+    if "xgboost" in libraries:
+        kinds = {own.categories.inferred_type for own in own_categories(dataset, preparation).values()}
+        refuses |= bool(set(names) & set("[]<") or kinds - {"string", "integer"})
+    missing_level = "catboost" in libraries and any(column.levels for column in columns)
+    return replace(preparation, plain_names=refuses, missing_level=missing_level)
+
+
+def _given_the_frame(estimator: Any, preparation: Preparation) -> dict[str, Any]:
+    """Return the estimators that get the DataFrame's columns as they are, by their parameters' prefix."""
+    parts = {"": estimator} | {f"{path}__": part for path, part in estimator.get_params().items()}
+    parts = {prefix: part for prefix, part in parts.items() if is_estimator(part)}
+    steps = [step for part in parts.values() for _, step in getattr(part, "steps", ())[:-1]]
+    is_known = all(_library(part) in (*_LIBRARIES, "imblearn") for part in parts.values())
+    is_unchanged = is_known and all(hasattr(step, "fit_resample") for step in steps)
+    return parts if is_unchanged and preparation.frame != "text" else {}
+
+
+def _library(part: Any) -> str:
+    return type(part).__module__.partition(".")[0]
 
 
 def _for_sparse_data(
@@ -132,9 +166,35 @@ def _category_parameters(model: Model, columns: list[Column]) -> dict[str, Any]:
     """Return the parameters that tell an estimator of the categories. Ordered levels count as numbers."""
     estimator, preparation = model.estimator, model.preparation
     if preparation.encode == "none" and preparation.frame != "text" and any(c.levels for c in columns):
-        return {path: True for path, value in parameters(estimator, "enable_categorical") if not value}
+        spelled = [column.name for column in columns]
+        spelled = plain_names(spelled) if preparation.plain_names else spelled
+        names = tuple(name for name, column in zip(spelled, columns, strict=True) if column.levels)
+        return {path: True for path, value in parameters(estimator, "enable_categorical") if not value} | {
+            f"{prefix}cat_features": names
+            for prefix, part in _given_the_frame(estimator, preparation).items()
+            if _library(part) == "catboost" and not part.get_params().get("cat_features")
+        }
     nominal = [i for i, column in enumerate(columns) if column.kind == "categorical" and not column.ordered]
     if preparation.encode != "ordinal" or not nominal or hasattr(estimator, "steps"):
         return {}
     given = parameters(estimator, "categorical_features")
     return {path: nominal for path, value in given if isinstance(value, str | None) and value in _UNSET}
+
+
+def _level_notices(model: Model, changes: dict[str, Any], columns: list[Column], where: str) -> list[Notice]:
+    """Warn of a column with more levels than histogram boosting has bins."""
+    preparation = model.preparation
+    is_ordinal = preparation.encode == "ordinal" and bool(changes)
+    parts = _parts(model.estimator) if is_ordinal else _given_the_frame(model.estimator, preparation).values()
+    for part in parts:
+        is_histogram = type(part).__name__.startswith("HistGradientBoosting")
+        if is_histogram and isinstance(part.categorical_features, str):
+            for column in columns:
+                if len(column.levels) > part.max_bins and not (is_ordinal and column.ordered):
+                    message = (
+                        f"{where} fails on more than {part.max_bins} categories, and {column.name!r} has "
+                        f"{len(column.levels):,}. Use lightgbm, xgboost or catboost, or give it "
+                        f"features: {{drop: [{column.name}]}}."
+                    )
+                    return [Notice("warning", "many_categories", message)]
+    return []
