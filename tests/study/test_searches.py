@@ -182,7 +182,7 @@ def test_study_yaml_spells_out_the_space_and_repeats_the_study(folder):
 
 def test_the_methods_state_the_search(folder):
     assert (
-        "using stratified 3-fold cross-validation and accuracy as the criterion, and the best setting was "
+        "using stratified 3-fold cross-validation; the setting with the best accuracy was then "
         "refitted on that training set. For svm_rbf(tune=auto), we tried 3 settings drawn at random from "
         "C (log-uniform from 0.1 to 1000) and gamma (log-uniform from 0.0001 to 1)."
     ) in describe_methods([], load_results(folder)).paragraph

@@ -31,7 +31,7 @@ from foldwise.config.grids import ModelSet, parse_models
 from foldwise.config.merge import Layer, complete
 from foldwise.config.models import MODEL_KEYS
 from foldwise.config.presets import defaults, preset, preset_names
-from foldwise.config.tuning import parse_tuning
+from foldwise.config.tuning import TuningSpec, parse_tuning
 from foldwise.data.entry import ENTRY_KEYS, one_of
 from foldwise.errors import InputError, suggest
 from foldwise.limits import Limits
@@ -269,6 +269,8 @@ def unknown_key_hint(key: str, also: Iterable[str] = (), otherwise: str = "") ->
         return f"Did you mean {_SCIKIT_LEARN_KEYS[key]!r}?"
     if any(key in preset("resampling", name) for name in preset_names("resampling")):
         return f"It is a setting of the resampling: resampling.{key}."
+    if key in TuningSpec.model_fields:
+        return f"It is a setting of the search: tuning.{key}."
     if key in MODEL_KEYS:
         return f"It is a setting of a model: model.{key}, or models.NAME.{key}."
     if key in ENTRY_KEYS:

@@ -13,6 +13,7 @@ from foldwise.results.searches import describe_space, tuned_keys
 if TYPE_CHECKING:
     from foldwise.results.stored import StoredResults
 
+MAX_MODELS_NAMED = 20
 _RACE = (
     "In a race the settings were scored one inner split after another, and at fixed points a setting was "
     "stopped if a one-sided paired t-test put it behind the leader"
@@ -52,18 +53,18 @@ def _names_by(models: Iterable[ModelRecord], phrase: Callable[[ModelRecord], str
     names = defaultdict(list)
     for model in models:
         names[phrase(model)].append(model.name)
-    return [(text, join_names(of_text)) for text, of_text in names.items()]
+    return [(text, join_names(of_text, MAX_MODELS_NAMED)) for text, of_text in names.items()]
 
 
 def _design(model: ModelRecord) -> str:
     """A folder of release 1.0.0 has neither the inner splits nor the search."""
     if not model.search:
         return ""
-    splits = f" {' or '.join(model.inner_splits)} and" if model.inner_splits else ""
+    splits = f", using {' or '.join(model.inner_splits)}" if model.inner_splits else ""
+    if len(model.inner_splits) > 1:
+        splits += " as its rows allowed"
     metrics = " or ".join(dict.fromkeys(model.search["metrics"].values()))
-    return (
-        f", using{splits} {metrics} as the criterion, and the best setting was refitted on that training set"
-    )
+    return f"{splits}; the setting with the best {metrics} was then refitted on that training set"
 
 
 def _search(model: ModelRecord) -> str:
@@ -76,7 +77,7 @@ def _search(model: ModelRecord) -> str:
         return f"Optuna's tree-structured Parzen estimator proposed {settings} of {space}"
     verb = "raced" if method == "race" else "tried"
     if model.search["exhaustive"]:
-        return f"we {verb} {'all ' * (model.search['draws'] > 1)}{settings} of {space}"
+        return f"we {verb} {'each of the ' * (model.search['draws'] > 1)}{settings} of {space}"
     return f"we {verb} {settings} drawn at random from {space}"
 
 
