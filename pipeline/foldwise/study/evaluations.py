@@ -28,6 +28,7 @@ from foldwise.resampling.split import Split, splits_fingerprint
 from foldwise.results.records import DatasetRecord
 from foldwise.results.uneven_classes import warning_before_fitting
 from foldwise.study.adapt import adapt_model
+from foldwise.study.early_stopping import stopping_notices
 from foldwise.study.features import given_noise
 from foldwise.study.seeds import is_randomised, reseeded
 from foldwise.variants.noise_attributes import NoiseAttributes
@@ -96,7 +97,7 @@ def make_evaluation(
     notices += [
         found for model in models for found in tuning_notices(model.name, model.inner, scheme, dataset)
     ]
-    notices += _metric_notices(models, metric)
+    notices += _metric_notices(models, metric) + stopping_notices(models, scheme, dataset, splits[0])
     record = DatasetRecord(
         name=dataset.name,
         task=dataset.task,

@@ -21,6 +21,7 @@ import numpy as np
 from sklearn.base import clone
 
 from foldwise.errors import InputError, check_choice, short_repr, suggest
+from foldwise.models.catboost import make_cloneable
 from foldwise.models.model import DISTRIBUTIONS
 from foldwise.models.user_code import is_user_file
 from foldwise.yamlfile import SWITCH_WORDS
@@ -132,7 +133,7 @@ def instantiate(value: Any, where: str) -> Any:
 def cloned(estimator: Any, where: str) -> Any:
     """Return an unfitted copy, as each fit will need, or explain why there can be none."""
     try:
-        return clone(estimator)
+        return clone(make_cloneable(estimator))
     except Exception as error:
         raise InputError(
             f"{where}: {type(estimator).__name__} cannot be copied for each fit ({error}). Derive it from "

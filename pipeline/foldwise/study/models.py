@@ -18,6 +18,7 @@ from foldwise.models.fingerprint import digest
 from foldwise.models.model import Distribution, Model, Preparation, Search
 from foldwise.resampling.schemes import parse_resampling
 from foldwise.results.records import ModelRecord
+from foldwise.study.early_stopping import stopping_of
 from foldwise.study.estimators import build_estimator, parameters
 from foldwise.study.instantiate import describe, import_path
 from foldwise.study.label_parameters import frozen_parts
@@ -146,7 +147,7 @@ class ModelBuilder:
             _preparation(spec, estimator),
             calibration=calibration,
             seed_paths=paths,
-            early_stopping=spec.early_stopping,
+            early_stopping=stopping_of(spec.early_stopping, estimator, f"Model {name!r}"),
         )
 
 
