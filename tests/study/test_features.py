@@ -56,6 +56,8 @@ def test_a_feature_set_is_the_model_without_those_columns_and_the_analysis_has_t
     assert [row["diff"], row["low"], row["p"]] == pytest.approx([-pair["diff"], -pair["high"], pair["p"]])
     assert row["high"] < 0
     assert "from all to routine changes the accuracy of logistic by −0." in findings["sentences"][0]
+    page = (results.folder / "report.html").read_text()
+    assert "Operating points of knn" in page and "Operating points of logistic" not in page
     again = evaluate(None, None, None, experiment=results.folder / "study.yaml", workers=1)
     assert again.models == results.models
 

@@ -191,6 +191,8 @@ def _operating_point_figures(
 ) -> list[Block]:
     figures: list[Block] = []
     for grid in find_grids(results.models.values()):
+        if len({results.models[model].features for model in grid.points}) == len(grid.points):
+            continue  # feature sets alone trace no path between the two kinds of error
         change = "changes" if len(grid.values) == 1 else "change"
         caption = f"Operating points of {grid.base} on {dataset} as {' and '.join(grid.values)} {change}."
         if len(grid.points) > MAX_LABELLED:
