@@ -231,10 +231,10 @@ class _Words:
             lead = f"{join_names(leaders, MAX_NAMES)} lead{'s' if len(leaders) == 1 else ''}"
             value = f" ({format_score(best)})" if by_value else ""
             finding = f"by {metric}, which suits them better, {lead}{value}"
-            sentences = [f"But the classes are uneven{where}, and {finding}. Rank by that before you choose."]
+            sentences = [f"The classes are uneven{where}, and {finding}. Rank by that before you choose."]
         share = max(uneven["shares"].values())
         score = self.comparison["estimates"][use]["value"] if use and by_value else None
         if score is not None and score < share and not has_baseline:
             guess = f"{self.comparison['metric']} {format_score(share, self.percent)}"
-            sentences.insert(0, f"Always predicting the commonest class would do better, with {guess}.")
+            sentences.insert(0, f"But always predicting the commonest class would do better, with {guess}.")
         return sentences

@@ -234,7 +234,8 @@ def _describe_repeats(repeats: MoreRepeats) -> str:
         )
     narrowing = f"{repeats['narrowing']:.0%}" if repeats["narrowing"] >= 0.01 else "1%"
     number = "no number" if repeats["hopeless"] else "no practical number"
-    return f"{number} of repeats can settle it, as they narrow the uncertainty by {narrowing} at most"
+    cause = f"they narrow the uncertainty by {narrowing} at most"
+    return f"if today's gap holds, {number} of repeats can settle it, as {cause}"
 
 
 def _describe_rows(forecasts: list[MoreRows], design: Design | None, pair: str, percent: bool) -> str:
