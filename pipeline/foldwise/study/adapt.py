@@ -17,12 +17,21 @@ from foldwise.models.row_arguments import GROUPS, last_step, obstacle, splits_by
 from foldwise.resampling.scheme import Traits
 from foldwise.study.early_stopping import own_stopping_notices
 from foldwise.study.estimators import parameters
+from foldwise.study.ignored_parameters import ignored_parameter_notices
 from foldwise.study.inputs import adapt_inputs
 from foldwise.study.label_parameters import estimator_labels, label_parameters
 from foldwise.study.row_notices import row_notices
 
 # Notices that one candidate alone can give.
-_OF_CANDIDATES = ("label_positions", "positive_class", "frozen", "column_positions", "wide_indicators")
+_OF_CANDIDATES = (
+    "label_positions",
+    "positive_class",
+    "frozen",
+    "column_positions",
+    "wide_indicators",
+    "many_categories",
+    "ignored_parameter",
+)
 
 
 def without_costs(models: Sequence[Model]) -> tuple[list[Model], list[Notice]]:
@@ -85,7 +94,7 @@ def _structure_to_keep(dataset: Dataset, traits: Traits) -> str:
 def _adapted(model: Model, dataset: Dataset, where: str) -> tuple[Model, list[Notice]]:
     changes, notices = label_parameters(model.estimator, dataset, where)
     labels, about_labels = estimator_labels(model.estimator, dataset, where)
-    notices += about_labels
+    notices += about_labels + ignored_parameter_notices(model.estimator, where)
     if labels is not None:
         model = replace(model, labels=labels)
     model, of_inputs, found = adapt_inputs(model, dataset, where)
