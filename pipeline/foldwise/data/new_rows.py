@@ -6,8 +6,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from scipy import sparse
+
 from foldwise.data.dataset import Column, Notice
 from foldwise.data.entry import Entry, parse_options
+from foldwise.data.raw_rows import encode_rows
 from foldwise.data.readers.files import load_table, without_compression
 from foldwise.data.table import RawTable, format_names
 from foldwise.errors import InputError
@@ -73,7 +77,27 @@ def read_new_rows(
         )
     if not table.rows:
         raise InputError(f"{path.name} has no rows to predict.")
-    return table
+    return table.with_notices(*_emptiness(table, columns, path.name))
+
+
+def _emptiness(table: RawTable, columns: Sequence[Column], source: str) -> list[Notice]:
+    """Warn of rows and columns with no value at all, which a model predicts as readily as any."""
+    X = encode_rows(table, columns)
+    if sparse.issparse(X):
+        return []
+    missing, messages = np.isnan(X), []
+    if (rows := np.flatnonzero(missing.all(axis=1))).size:
+        messages.append(
+            f"{source} has {count(len(rows), 'row')} with none of the model's inputs, such as new row "
+            f"{rows[0] + 1:,}. Such a row is predicted too: remove it if it is not data."
+        )
+    empty = [column for column, is_empty in zip(columns, missing.all(axis=0), strict=True) if is_empty]
+    if empty and table.rows > 1:
+        names = list(dict.fromkeys(column.date[0] if column.date else column.name for column in empty))
+        messages.append(
+            f"{source} has no value in {format_names(names)}. Check that it was exported in full."
+        )
+    return [Notice("warning", "empty_inputs", message) for message in messages]
 
 
 def _suffix(path: Path) -> str:
