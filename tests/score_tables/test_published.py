@@ -135,6 +135,11 @@ def test_higher_is_better_is_refused_only_if_it_contradicts_tabarenas_columns():
         run("t.csv", "higher_is_better=true")
 
 
+def test_a_table_that_names_its_models_is_not_the_automl_benchmarks():
+    Path("t.csv").write_text("id,task,framework,model,fold,result\nd,x,torch,a,0,0.9\nd,x,torch,b,0,0.8\n")
+    assert read_score_table(Path("t.csv")).values.loc["d"].to_dict() == {"a": 0.9, "b": 0.8}
+
+
 def test_doubtful_spellings_get_a_note():
     Path("t.csv").write_text("dataset,model,Accuracy (%)\niris,net,0.9\nwine,NET.,0.8\n")
     alike = "'net' and 'NET.' are taken as different models"

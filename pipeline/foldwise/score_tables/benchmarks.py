@@ -28,7 +28,8 @@ _OWN_METRICS = {"binary": "roc_auc", "multiclass": "log_loss", "regression": "rm
 
 def read_benchmark(table: RawTable, path: Path, options: ReadOptions) -> Published | None:
     """Return the scores in `table`, or None if it has the columns of neither benchmark."""
-    if all(map(table.lookup, ("id", "task", "framework", "fold", "result"))):
+    names_models = any(map(table.lookup, columns.ROLE_NAMES["model"]))  # then `framework` is something else
+    if all(map(table.lookup, ("id", "task", "framework", "fold", "result"))) and not names_models:
         return _automl_benchmark(table, path, options)
     if all(map(table.lookup, ("dataset", "fold", "method", METRIC_ERROR, "metric", "problem_type"))):
         return _tabarena(table, path, options)
@@ -92,9 +93,10 @@ def _tabarena(table: RawTable, path: Path, options: ReadOptions) -> Published:
         long[IMPUTED] = columns.read_flags(table, flags)
     if (tasks := path.with_name(TABARENA_TASKS)).is_file():
         long = long.join(_tabarena_tasks(tasks), on="dataset")
-        note = f"Read as results of TabArena, with the OpenML tasks in {tasks.name}."
+        about_tasks = f"Its OpenML tasks are those in {tasks.name}."
     else:
-        note = f"Read as results of TabArena. Its OpenML tasks are known only if {tasks.name} lies beside it."
+        about_tasks = f"Its OpenML tasks are known only if {tasks.name} lies beside it."
+    note = f"Read as results of TabArena, which uses repeated 3-fold cross-validation. {about_tasks}"
     return Published.of(path.name, long, notes=(note,), test_train_ratio=1 / 2, tuned_for_own_metric=True)
 
 
