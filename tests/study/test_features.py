@@ -89,7 +89,9 @@ def test_a_saved_model_needs_only_its_own_columns(entry, settings):
         WorkerDataset(evaluation.dataset), evaluation.splits[0], Plan(built).context(evaluation, ())
     )
     fitted = fit_alone(evaluation.models[0], data)
-    saved = pickle.loads(SaveModel(Sources({})).examine(evaluation.models[0], fitted, data).tobytes())
+    saved = pickle.loads(
+        SaveModel(Sources({}), "all rows").examine(evaluation.models[0], fitted, data).tobytes()
+    )
     rows = DATA.iloc[data.split.test][["age", "seen", "site"]]
     np.testing.assert_allclose(saved.predict_proba(rows), fitted.predictions.y_score)
     assert len(saved.predict(rows.assign(site="new"))) == len(rows)
