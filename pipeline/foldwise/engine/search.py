@@ -302,7 +302,7 @@ def count_inner_fits(store: FitStore, fits: Sequence[Fit]) -> dict[Kind, InnerCo
     for fit in (fit for fit in fits if fit.model.is_tuned):
         inner, kind, cached = InnerFits(store, fit), Kind.of(fit, inner=True), 0
         has_file = inner.listed and store.cache is not None and store.cache.has(inner.file)
-        with contextlib.suppress(InputError):  # it cannot be split, which its search will report
+        with contextlib.suppress(Exception):  # it cannot be split, which its search will report
             if has_file or kind not in splits:
                 splits[kind] = len(inner.splits)
             if has_file:
