@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from foldwise.engine.work import FitContext, Inner, Refit
 from foldwise.metrics.metric import Metric
+from foldwise.models.fingerprint import library_version
 from foldwise.models.global_state import unusual_settings
 from foldwise.models.model import Decision, Model
 from foldwise.resampling.split import Split
@@ -20,6 +21,8 @@ def cell_key(context: FitContext, model: Model) -> str:
     parts: list[object] = [model.key, *_data_parts(context)]
     if model.is_tuned:
         parts.append(context.resampling.tuning_key)
+    if model.search and model.search.method == "tpe":  # each version proposes other settings
+        parts.append(library_version("optuna"))
     metric = (model.tuning_metric or context.metric) if model.candidates else None
     parts += _scoring_parts(context, metric, model.decision)
     labels = [one.labels for one in (model, *model.candidates)]

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import math
 import warnings
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 from foldwise.models.model import Distribution
@@ -32,9 +34,7 @@ class Proposer:
     """
 
     def __init__(self, space: Mapping[str, Distribution | list[Any]], seed: int, maximize: bool) -> None:
-        with warnings.catch_warnings(action="ignore"):  # Optuna 2 uses what SQLAlchemy has deprecated
-            import optuna
-
+        optuna = _optuna()
         self._space, self._sign = space, -1 if maximize else 1
         with _quiet():
             sampler = optuna.samplers.TPESampler(seed=int(seed), n_startup_trials=RANDOM_DRAWS)
@@ -65,15 +65,28 @@ def _suggest(trial: Any, key: str, choices: Distribution | list[Any]) -> Any:
     return float(trial.suggest_float(key, choices.low, choices.high, log=choices.is_log))
 
 
+@cache
+def _optuna() -> Any:
+    """Import Optuna. Version 2 brings in its database's libraries, which log and warn as they load."""
+    alembic = logging.getLogger("alembic")
+    level = alembic.level
+    alembic.setLevel(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            import optuna
+    finally:
+        alembic.setLevel(level)
+    return optuna
+
+
 @contextlib.contextmanager
 def _quiet() -> Iterator[None]:
     """Silence Optuna's log and warnings, and leave them as the user's own studies have them."""
-    from optuna import logging
-
-    level = logging.get_verbosity()
-    logging.set_verbosity(logging.ERROR)
+    log = _optuna().logging
+    level = log.get_verbosity()
+    log.set_verbosity(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     finally:
-        logging.set_verbosity(level)
+        log.set_verbosity(level)
