@@ -44,7 +44,7 @@ class InnerFits:
 
     def __init__(self, store: FitStore, fit: Fit) -> None:
         self._fit, self._model = fit, fit.model
-        self.context = store.context(fit.evaluation, ())
+        self.context = store.context(fit.evaluation, fit.probes)
         self._method = fit.model.search.method if fit.model.search else "grid"
         # The candidates that are known before any fit.
         self.listed = () if self._method == "tpe" else fit.model.candidates or (fit.model,)
@@ -80,7 +80,7 @@ class InnerFits:
         timed = None
         if self.context.is_timed(self._fit.split):  # among the splits that every candidate reaches
             timed = typical_split(self.splits[: min(self.looks[0], default=None)])
-        inner = Inner(self._fit.split, replace(self.context, timed_split=timed), "score")
+        inner = Inner(self._fit.split, replace(self.context, probes=(), timed_split=timed), "score")
         if self.metric and scores_suffice(self._model, self.design, self.metric):
             return replace(inner, metric=self.metric, decision=self._model.decision)
         return self._with_predictions(inner)
@@ -240,7 +240,7 @@ class Search:
         preparations = {one.preparation: one for one in model.candidates if fit.probes}
         tuned = replace(model, candidates=tuple(preparations.values()), search=None)
         refit = Refit(tuned, best.trial.model, best.calibration, best.threshold)
-        context = self._store.context(fit.evaluation, fit.probes)
+        context = self._fits.context
         key = refit_key(context, refit, fit.split) if model.candidates and not fit.probes else None
         return Task(fit, refit, fit.split, context, key)
 
