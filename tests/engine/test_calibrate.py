@@ -77,7 +77,9 @@ def test_decisions_act_on_calibrated_probabilities_and_a_saved_model_repeats_bot
     costs = {1: {0: 4}, 0: {1: 1}}
     plan = Plan(study(datasets=[entry("d", 2) | {"positive": 1}], models={"m": model}, costs=costs))
     [evaluation] = plan.study.evaluations
-    fit = Fit(evaluation, evaluation.models[0], evaluation.splits[0], (SaveModel(Sources({}), "the training rows"),))
+    fit = Fit(
+        evaluation, evaluation.models[0], evaluation.splits[0], (SaveModel(Sources({}), "the training rows"),)
+    )
     with sklearn.config_context(transform_output="pandas"):  # the saved model must keep this too
         run_rounds(plan, [[fit]])
     result = plan.results[fit]
