@@ -180,3 +180,32 @@ def test_a_worker_that_died_while_idle_is_replaced_and_no_fit_is_blamed(platform
     monkeypatch.setattr(Supervisor, "submit", kill_and_submit)
     results = evaluate(["iris", "wine"], ["lda"], "holdout", workers=1)
     assert killed and list(results.fits.status) == ["ok", "ok"]
+
+
+LOOKS_AROUND = """
+import multiprocessing, os, sys
+import psutil
+from sklearn.dummy import DummyClassifier
+
+class Looking(DummyClassifier):
+    def fit(self, X, y):
+        server = psutil.Process().parent()
+        assert server.cmdline() == server.parent().cmdline(), "the fork server is not a copy of the command"
+        assert os.getsid(0) == server.pid, "Ctrl-C would reach it"
+        assert all(os.path.samefile(f"/proc/self/fd/{stream}", os.devnull) for stream in (0, 1, 2))
+        child = multiprocessing.get_context("spawn").Process(target=sys.exit, args=(7,))
+        child.start()
+        child.join()
+        assert child.exitcode == 7
+        with open("server", "w") as file:
+            file.write(str(server.pid))
+        return super().fit(X, y)
+"""
+
+
+@pytest.mark.slow
+def test_the_commands_fork_server_is_a_detached_copy_whose_fits_can_start_processes():
+    Path("looking.py").write_text(LOOKS_AROUND)
+    done = command("dataset=iris", "model=looking.Looking", "resampling=holdout", "tracking=false")
+    assert done.returncode == 0, done.stdout + done.stderr
+    wait_until(lambda: not is_running(int(Path("server").read_text())))

@@ -21,28 +21,26 @@ from omegaconf.errors import OmegaConfBaseException
 from foldwise.cli import without_garbage_collection
 from foldwise.config.interpolation import escaped, explain
 from foldwise.data.catalog.registry import load_registry
-from foldwise.engine.processes import warm_up
 from foldwise.errors import InputError
 from foldwise.formatting import shell_command
 from foldwise.paths import CONF
+from foldwise.tracking.logger_process import EarlyLogger
 
 
-def run_app(arguments: Sequence[str], plan_only: bool = False) -> int:
+def run_app(arguments: Sequence[str], plan_only: bool = False, logger: EarlyLogger | None = None) -> int:
     """Run or plan the studies that the arguments ask for, and return the exit status."""
     with _hydra_environment():
         flags, words, parsed = _parse_flags(arguments)
         if parsed.shell_completion:
             _complete(flags, words)
             return 0
-        if not (plan_only or parsed.cfg or parsed.info or parsed.hydra_help):
-            warm_up()  # the workers import scikit-learn while we compose
         with without_garbage_collection():
             from foldwise.cli.request import read_request
             from foldwise.cli.session import Session
 
         request = read_request(words, Path(parsed.config_dir) if parsed.config_dir else None)
         _store_datasets(request.registry_file, request.dataset_options)
-        session = Session(request, shell_command(["foldwise", *arguments]), plan_only)
+        session = Session(request, shell_command(["foldwise", *arguments]), plan_only, logger)
         with tempfile.TemporaryDirectory(prefix="foldwise-") as scratch, session:
             sweep_dir = (
                 [] if parsed.cfg else session.prepare_sweep(scratch, parsed.multirun or request.multirun)

@@ -36,6 +36,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -47,6 +48,10 @@ from foldwise.errors import InputError
 from foldwise.formatting import printable, redact
 
 REFUSED, INTERRUPTED = 2, 130
+# Arguments after which this process is unlikely to need MLflow. A wrong guess only costs time.
+_NOTHING_TO_LOG = re.compile(
+    r"tracking(\.enabled)?=false|hydra/launcher=|-sc$|-c$|-i$|--(shell|cfg|info|hydra)"
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -84,8 +89,20 @@ def _dispatch(arguments: list[str]) -> int:
     elif first == "--version":
         print(f"foldwise {__version__}")
     else:
+        return _run_or_plan(arguments)
+    return 0
+
+
+def _run_or_plan(arguments: list[str]) -> int:
+    from foldwise.tracking.logger_process import EarlyLogger
+
+    is_plan = arguments[:1] == ["plan"]
+    logger = None if is_plan or any(map(_NOTHING_TO_LOG.match, arguments)) else EarlyLogger()
+    try:
         with without_garbage_collection():
             from foldwise.cli.app import run_app
 
-        return run_app(arguments[1:], plan_only=True) if first == "plan" else run_app(arguments)
-    return 0
+        return run_app(arguments[1:], plan_only=True) if is_plan else run_app(arguments, logger=logger)
+    finally:
+        if logger:
+            logger.close()

@@ -28,9 +28,11 @@ from foldwise.cli.sweeps import (
 )
 from foldwise.config.interpolation import escaped
 from foldwise.config.schema import Execution
+from foldwise.engine.processes import share_imports
 from foldwise.errors import InputError
 from foldwise.formatting import redact
 from foldwise.outfolder import claim_folder
+from foldwise.tracking.logger_process import EarlyLogger
 from foldwise.tracking.tracker import Tracker
 
 _GRID_SWEEPERS = (".FoldwiseSweeper", ".BasicSweeper")  # they read no scores
@@ -43,7 +45,10 @@ class Session:
     ours, the task function runs each job at once as a study of its own.
     """
 
-    def __init__(self, request: Request, command: str, plan_only: bool) -> None:
+    def __init__(
+        self, request: Request, command: str, plan_only: bool, early: EarlyLogger | None = None
+    ) -> None:
+        self._early_logger = early
         self._request, self._command, self._plan_only = request, redact(command), plan_only
         self._jobs: list[ComposedJob] = []
         self._trackers: dict[tuple[str | None, str], Tracker] = {}
@@ -112,8 +117,8 @@ class Session:
             for number, overrides in enumerate(batch, first_number):
                 composed = _compose(context, config, overrides, number)
                 jobs.append(self._read(composed, composed.hydra))
-                if len(jobs) == 1:  # a typo is refused now, and MLflow starts while the others are composed
-                    self._tracker(join_jobs(jobs).execution)
+                if len(jobs) == 1:  # a typo is refused before the others are composed
+                    join_jobs(jobs)
         self._jobs += jobs
         sweeper = config.hydra.sweeper
         scores: Sequence[float | None] = [None] * len(jobs)
@@ -133,10 +138,12 @@ class Session:
         if not self._jobs:
             return 0
         configs = study_configs(with_interpolated_sweeps(self._jobs))
-        trackers = {label: self._tracker(config.execution) for label, config in configs.items()}
-        studies = _import_studies()
         if self._plan_only:
-            return int(studies.plan_studies(configs))
+            return int(_import_studies(for_fits=False).plan_studies(configs))
+        if self._early_logger and not any(config.execution.tracking for config in configs.values()):
+            self._early_logger.close()
+        studies = _import_studies()  # before the trackers, whose threads would keep it from forking
+        trackers = {label: self._tracker(config.execution) for label, config in configs.items()}
         return int(studies.run_studies(configs, trackers, self._command))
 
     def _read(self, composed: DictConfig, hydra: DictConfig) -> ComposedJob:
@@ -172,7 +179,7 @@ class Session:
             return None
         where = execution.tracking_uri, execution.tracking_experiment
         if where not in self._trackers:
-            self._trackers[where] = self._resources.enter_context(Tracker(*where))
+            self._trackers[where] = self._resources.enter_context(Tracker(*where, self._early_logger))
         return self._trackers[where]
 
 
@@ -182,9 +189,11 @@ def _job_session(request: Request, command: str, plan_only: bool, outcomes: Path
     return session
 
 
-def _import_studies() -> ModuleType:
+def _import_studies(for_fits: bool = True) -> ModuleType:
     """Import the rest of foldwise, and scikit-learn with it, now that the config is known to be sound."""
     with without_garbage_collection():
+        if for_fits:
+            share_imports()
         from foldwise.cli import studies
     return studies
 

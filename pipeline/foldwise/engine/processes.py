@@ -1,8 +1,8 @@
 """Starting and stopping worker processes, from any script or notebook, so that none outlives the study.
 
 On Linux, multiprocessing's fork server imports scikit-learn once and forks each worker. Elsewhere forking
-is unsafe or impossible, and each worker is spawned. The study itself never forks: it may have run OpenMP
-code, after which a forked child hangs.
+is unsafe or impossible, and each worker is spawned. A study that has begun never forks: it may have run
+OpenMP code, after which a forked child hangs. The command forks once before that, in `share_imports`.
 
 This module imports nothing heavy, so that `warm_up` can be called before the study's own imports.
 """
@@ -10,6 +10,8 @@ This module imports nothing heavy, so that `warm_up` can be called before the st
 from __future__ import annotations
 
 import contextlib
+import gc
+import importlib
 import multiprocessing
 import os
 import signal
@@ -18,7 +20,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from multiprocessing import forkserver, spawn, util
+from multiprocessing import forkserver, resource_tracker, spawn, util
 from multiprocessing.connection import wait
 from types import ModuleType
 from typing import Any, Literal
@@ -36,6 +38,8 @@ ONE_THREAD = {
     "LOKY_MAX_CPU_COUNT": "1",
 }
 
+_WORKER_MODULE = "foldwise.engine.worker"
+
 _lock = threading.Lock()  # Dask's threads start and stop workers at the same time
 
 
@@ -43,6 +47,30 @@ def warm_up() -> None:
     """Start the fork server without waiting for it, so that its imports overlap the caller's work."""
     if START_METHOD == "forkserver":
         with _isolated_multiprocessing():
+            _start_fork_server()
+
+
+def share_imports() -> None:
+    """Import what workers need, and make the fork server a copy of this process, so that it need not.
+
+    That is safe only while no estimator can have run and no other thread holds a lock. Otherwise this is
+    `warm_up`. Only the command calls it, since it leaves this process's OpenMP with one thread.
+    """
+    is_fresh = "sklearn" not in sys.modules and threading.active_count() == 1
+    if not (START_METHOD == "forkserver" and is_fresh and os.path.isdir("/proc/self/fd")):
+        warm_up()
+        return
+    environment = dict(os.environ)
+    try:
+        os.environ.update(ONE_THREAD)  # OpenMP reads it once, when it is loaded
+        importlib.import_module(_WORKER_MODULE)
+    finally:
+        for name in ONE_THREAD:
+            del os.environ[name]
+        os.environ.update(environment)
+    with _isolated_multiprocessing():
+        resource_tracker.ensure_running()  # which stays a new, small Python
+        with _replaced(util, "spawnv_passfds", _fork_python):
             _start_fork_server()
 
 
@@ -120,9 +148,11 @@ def _isolated_multiprocessing() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _replaced(module: ModuleType, name: str, replacement: Callable[..., Any]) -> Iterator[None]:
-    """Replace a module's function for the calls that this thread makes."""
-    original, thread = getattr(module, name), threading.get_ident()
-    setattr(module, name, lambda *args: (replacement if threading.get_ident() == thread else original)(*args))
+    """Replace a module's function for the calls that this thread makes, but not those of a forked copy."""
+    original, owner = getattr(module, name), threading.get_native_id()
+    setattr(
+        module, name, lambda *args: (replacement if threading.get_native_id() == owner else original)(*args)
+    )
     try:
         yield
     finally:
@@ -133,7 +163,7 @@ def _replaced(module: ModuleType, name: str, replacement: Callable[..., Any]) ->
 def _fork_server(pid: int) -> forkserver.ForkServer:
     """Return the fork server of process `pid`. A forked copy of a study cannot use its parent's."""
     server = forkserver.ForkServer()
-    server.set_forkserver_preload(["foldwise.engine.worker"])
+    server.set_forkserver_preload([_WORKER_MODULE])
     return server
 
 
@@ -165,6 +195,27 @@ def _start_python(executable: str, arguments: Sequence[str], descriptors: Sequen
     )
     process.returncode = 0  # multiprocessing waits for it, so subprocess must not
     return process.pid
+
+
+def _fork_python(executable: str, arguments: Sequence[str], descriptors: Sequence[int]) -> int:
+    """Do as `_start_python`, in a copy of this process."""
+    if pid := os.fork():
+        return pid
+    try:
+        global _lock
+        _lock = threading.Lock()  # the copy's is held for good
+        gc.disable()
+        os.setsid()
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        # Not closed, since objects that were copied with them could write to whatever took their numbers.
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for descriptor in set(map(int, os.listdir("/proc/self/fd"))) - {nowhere, *descriptors}:
+            os.dup2(nowhere, descriptor, inheritable=descriptor <= 2)
+        os.environ.update(ONE_THREAD)
+        importlib.import_module("threadpoolctl").threadpool_limits(1)  # NumPy's BLAS was loaded earlier
+        exec(arguments[arguments.index("-c") + 1], {})
+    finally:
+        os._exit(0)
 
 
 def _import_path() -> list[str]:

@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import importlib
 import json
 import logging
 import os
@@ -91,17 +92,34 @@ Request = LogRuns | Finish | FindPage | Stop
 # The parent's side
 
 
+class EarlyLogger:
+    """A logger process that imports MLflow while it is not yet known which store it is for, if any."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = _start_logger()
+
+    def take(self) -> subprocess.Popen[bytes] | None:
+        """Hand the process over to the first caller."""
+        process, self._process = self._process, None
+        return process
+
+    def close(self) -> None:
+        """End the process unless it was taken. It has written nothing."""
+        if process := self.take():
+            with process:
+                process.kill()
+
+
 class LoggerProcess:
     """A running logger process. Two threads serve its pipes, so only `ask` and `stop` ever block."""
 
-    def __init__(self, uri: TrackingUri, experiment: str | None) -> None:
+    def __init__(self, uri: TrackingUri, experiment: str | None, early: EarlyLogger | None = None) -> None:
         self.problem: str | None = None  # why the store cannot be used, as last reported
         self._timeout = START_TIMEOUT
         self._stopping = False
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()  # None closes the pipe
         self._incoming: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
-        # MLflow's own log lines quote URIs, so they are dropped.
-        self.process = start_module(__name__, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        self.process = (early and early.take()) or _start_logger()
         # The URI goes by pipe, because every user of the machine can read a command line.
         self._outgoing.put(pickle.dumps((uri, experiment)))
         threading.Thread(target=self._write_requests, args=(self.process.stdin,), daemon=True).start()
@@ -164,6 +182,11 @@ class LoggerProcess:
             self._incoming.put(message)
 
 
+def _start_logger() -> subprocess.Popen[bytes]:
+    # MLflow's own log lines quote URIs, so they are dropped.
+    return start_module(__name__, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+
 def start_module(module: str, *arguments: str, **streams: Any) -> subprocess.Popen[bytes]:
     """Run a module's `main()` in a process that may import MLflow. It must exit when its input closes."""
     # foldwise's folder goes last: it may be site-packages, which must not hide the standard library.
@@ -208,6 +231,7 @@ class Channel:
 
     def __init__(self) -> None:
         self.problem: str | None = None
+        self.destination: queue.SimpleQueue[tuple[TrackingUri, str | None]] = queue.SimpleQueue()
         self.requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
         self._output = os.fdopen(os.dup(1), "w")
         os.dup2(2, 1)  # what a library prints stays out of the pipe
@@ -255,6 +279,7 @@ class Channel:
 
     def _read_requests(self) -> None:
         with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):  # the pipe has closed
+            self.destination.put(pickle.load(sys.stdin.buffer))
             while not isinstance(request := pickle.load(sys.stdin.buffer), Stop):
                 self.requests.put(request)
         self._exit()
@@ -272,8 +297,12 @@ def main() -> NoReturn:
     os.environ.update(_CLIENT_SETTINGS | dict(os.environ))
     logging.disable()
     channel = Channel()
-    uri, experiment = pickle.load(sys.stdin.buffer)
     channel.listen()
+    for module in ("mlflow", "mlflow.store.tracking.sqlalchemy_store"):  # what the default store needs
+        if channel.destination.empty():
+            with contextlib.suppress(Exception):  # `Store` meets it again, and it is reported then
+                importlib.import_module(module)
+    uri, experiment = channel.destination.get()
 
     # The child's modules are imported on use, since the parent imports this one on its way to start up.
     from foldwise.tracking.store import Store

@@ -1,7 +1,7 @@
 """Delivering results to MLflow, as the study's own process sees it.
 
-The command creates a `Tracker` before it imports anything heavy, so that the logger process can import
-MLflow meanwhile. That is why this module imports `planning`, and pandas with it, only on first use.
+The logger process starts before anything heavy is imported, so that it can import MLflow meanwhile. That is
+why this module imports `planning`, and pandas with it, only on first use.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from foldwise.errors import InputError
-from foldwise.tracking.logger_process import Finish, LoggerProcess, LogRuns
+from foldwise.tracking.logger_process import EarlyLogger, Finish, LoggerProcess, LogRuns
 from foldwise.tracking.runs import DatasetAndModel, Receipt, StudyPlan
 from foldwise.tracking.search import filtered_page
 from foldwise.tracking.uri import resolve_experiment, resolve_uri
@@ -38,13 +38,15 @@ class Delivery:
 class Tracker:
     """Delivers results to one MLflow experiment. A failure to deliver is reported, never raised."""
 
-    def __init__(self, uri: str | None = None, experiment: str | None = None) -> None:
+    def __init__(
+        self, uri: str | None = None, experiment: str | None = None, early: EarlyLogger | None = None
+    ) -> None:
         self.uri = resolve_uri(uri)
         self.experiment = resolve_experiment(experiment)
         if not self.experiment.strip():
             raise InputError("tracking.experiment: the name is blank. Give a name, or leave the key out.")
         self._plans: dict[StoredResults, StudyPlan] = {}  # from `log_runs` until `finish`
-        self._start()
+        self._start(early)
 
     def __enter__(self) -> Tracker:
         return self
@@ -92,8 +94,8 @@ class Tracker:
         """Stop the logger process. It first completes the run that it is writing, if any."""
         self._stop_logger()
 
-    def _start(self) -> None:
-        self._logger = LoggerProcess(self.uri, self.experiment)
+    def _start(self, early: EarlyLogger | None = None) -> None:
+        self._logger = LoggerProcess(self.uri, self.experiment, early)
         self._stop_logger = weakref.finalize(self, self._logger.stop)
 
     def _delivered(self, receipt: Receipt) -> Delivery:

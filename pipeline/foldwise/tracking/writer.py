@@ -198,7 +198,8 @@ def _missing_metrics(run: Run, plan: RunPlan) -> list[Metric]:
     for key, points in plan.series.items():
         # A half-written run may have a part of a series. MLflow ignores the points that it has already.
         if key not in stored or not search.is_complete(run):
-            metrics += [Metric(key, value, started, step) for step, value in points]
+            # The last step goes first, or a database store would rewrite its latest value for every point.
+            metrics += [Metric(key, value, started, step) for step, value in reversed(points)]
     return metrics
 
 

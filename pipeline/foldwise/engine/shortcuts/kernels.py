@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import sklearn
-from sklearn.base import clone
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.svm import SVC, SVR
 
@@ -78,11 +78,13 @@ def _along_c(
     machines: dict[int, Any], train: np.ndarray, y: np.ndarray, predicted: np.ndarray, data: SplitData
 ) -> Iterator[SharedPrediction]:
     """A solution with no multiplier at the bound meets the optimality conditions of every larger C too."""
-    unbounded = False
-    for position in sorted(machines, key=lambda position: machines[position].C):
+    unbounded, order = False, sorted(machines, key=lambda position: machines[position].C)
+    for position in order:
         if not unbounded:
-            svm = clone(machines[position]).set_params(kernel="precomputed")
-            with sklearn.config_context(assume_finite=True):
+            svm = copy.copy(machines[position])
+            svm.kernel = "precomputed"
+            # The machines differ only in C, which `group_key` has checked, so the first is checked for all.
+            with sklearn.config_context(assume_finite=True, skip_parameter_validation=position != order[0]):
                 predictions, _ = data.predict(svm.fit(train, y), predicted)
             unbounded = svm.class_weight is None and np.abs(svm.dual_coef_).max(initial=0) < svm.C
         yield SharedPrediction(position, predictions, size=(len(svm.support_), "support vectors"))
