@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from foldwise.data.dataset import Column
+if TYPE_CHECKING:  # the config imports this module, and a typo in it is refused before pandas is imported
+    from foldwise.data.dataset import Column
 
 
 @dataclass(frozen=True)
