@@ -1,8 +1,8 @@
 """The workloads of speed.py as a careful user of scikit-learn would write them.
 
-    python benchmarks/peer.py WORKLOAD [SPLITS]
+    python benchmarks/peer.py WORKLOAD
 
-`panel` and `tuned` run on the splits in the file SPLITS, and write their accuracies to peer.json.
+It runs on the splits in splits.pickle, and writes each model's score on each split to peer.json.
 """
 
 import json
@@ -23,7 +23,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-DATASETS = {"iris": datasets.load_iris, "wine": datasets.load_wine, "wdbc": datasets.load_breast_cancer}
+DATASETS = {
+    "iris": datasets.load_iris,
+    "wine": datasets.load_wine,
+    "wdbc": datasets.load_breast_cancer,
+    "digits": datasets.load_digits,
+}
 MODELS = {
     "naive_bayes": GaussianNB(),
     "lda": LinearDiscriminantAnalysis(),
@@ -40,7 +45,6 @@ SIX_SCORERS = [
     "matthews_corrcoef",
 ]
 TEN_SCORERS = [*SIX_SCORERS, "f1_weighted", "jaccard_macro", "roc_auc_ovr", "neg_log_loss"]
-TEN_FOLDS = model_selection.StratifiedKFold(10, shuffle=True, random_state=0)
 
 RBF_GRID = {"model__C": [0.1, 1, 10, 100, 1000], "model__gamma": [0.0001, 0.001, 0.003, 0.01, 0.03]}
 
@@ -49,9 +53,18 @@ def scaled(model):
     return Pipeline([("scale", StandardScaler()), ("model", model)])
 
 
-def ten_by_ten(dataset, model, n_jobs):
-    cv = model_selection.RepeatedStratifiedKFold(n_splits=10, n_repeats=10, random_state=0)
-    X, y = DATASETS[dataset](return_X_y=True)
+def read_splits():
+    """Return, by data set, each split's training rows, test rows and inner splits."""
+    return pickle.loads(Path("splits.pickle").read_bytes())
+
+
+def outer(splits):
+    return [(train, test) for train, test, _ in splits]
+
+
+def ten_by_ten(dataset, model, splits, n_jobs):
+    X, y = load_as_foldwise_does(dataset)
+    cv = outer(splits[dataset])
     return model_selection.cross_validate(
         scaled(MODELS[model]), X, y, cv=cv, scoring=TEN_SCORERS, n_jobs=n_jobs
     )
@@ -68,7 +81,7 @@ def panel(splits):
     }
     for dataset, pairs in splits.items():
         X, y = load_as_foldwise_does(dataset)
-        cv = [(train, test) for train, test, _ in pairs]
+        cv = outer(pairs)
         for name, model in models.items():
             scores = model_selection.cross_validate(model, X, y, cv=cv, scoring=SIX_SCORERS, n_jobs=2)
             yield dataset, name, scores["test_accuracy"].tolist()
@@ -84,7 +97,7 @@ def tuned(splits):
     }
     for dataset, pairs in splits.items():
         X, y = load_as_foldwise_does(dataset)
-        cv = [(train, test) for train, test, _ in pairs]
+        cv = outer(pairs)
         for name, (model, settings) in searches.items():
             search = model_selection.GridSearchCV(model, settings, cv=InnerSplits(X, pairs), n_jobs=2)
             yield dataset, name, model_selection.cross_validate(search, X, y, cv=cv)["test_score"].tolist()
@@ -109,52 +122,49 @@ class InnerSplits:
         return len(self.by_rows[X.tobytes()])
 
 
-def folds():
-    for dataset in DATASETS:
+def folds(splits):
+    for dataset in splits:
         for model in MODELS:
-            print(dataset, model, ten_by_ten(dataset, model, 2)["test_accuracy"].mean())
+            yield dataset, model, ten_by_ten(dataset, model, splits, 2)["test_accuracy"].tolist()
 
 
-def grid():
+def grid(splits):
     searches = [
         (SVC(), RBF_GRID),
         (KNeighborsClassifier(), {"model__n_neighbors": list(range(1, 50, 2))}),
         (RandomForestClassifier(random_state=0), {"model__n_estimators": [25, 50, 100, 150, 200]}),
     ]
+    cv = outer(splits["digits"])
     for model, settings in searches:
         search = model_selection.GridSearchCV(
-            scaled(model), settings, cv=TEN_FOLDS, scoring=SIX_SCORERS, refit=False, n_jobs=2
+            scaled(model), settings, cv=cv, scoring=SIX_SCORERS, refit=False, n_jobs=2
         )
-        print(search.fit(*datasets.load_digits(return_X_y=True)).cv_results_["mean_test_accuracy"].max())
+        found = search.fit(*load_as_foldwise_does("digits")).cv_results_
+        for point, setting in enumerate(found["params"]):
+            yield "digits", str(setting), [found[f"split{i}_test_accuracy"][point] for i in range(len(cv))]
 
 
-def loo():
+def loo(splits):
     X = pd.read_csv("friedman.csv")
     y = X.pop("y").to_numpy()
     cv = model_selection.LeaveOneOut()
-    print(
-        abs(
-            model_selection.cross_val_predict(scaled(LinearRegression()), X.to_numpy(), y, cv=cv, n_jobs=2)
-            - y
-        ).mean()
+    predicted = model_selection.cross_val_predict(
+        scaled(LinearRegression()), X.to_numpy(), y, cv=cv, n_jobs=2
     )
+    yield "friedman", "linear", abs(predicted - y).tolist()
 
 
-def heavy():
-    X, y = datasets.load_digits(return_X_y=True)
-    for model in (
-        GradientBoostingClassifier(n_estimators=150, random_state=0),
-        RandomForestClassifier(1000, random_state=0),
-    ):
-        print(
-            model_selection.cross_validate(scaled(model), X, y, cv=TEN_FOLDS, n_jobs=2)["test_score"].mean()
-        )
+def heavy(splits):
+    X, y = load_as_foldwise_does("digits")
+    models = {
+        "boosting": GradientBoostingClassifier(n_estimators=150, random_state=0),
+        "forest": RandomForestClassifier(1000, random_state=0),
+    }
+    for name, model in models.items():
+        scores = model_selection.cross_validate(scaled(model), X, y, cv=outer(splits["digits"]), n_jobs=2)
+        yield "digits", name, scores["test_score"].tolist()
 
 
 if __name__ == "__main__":
-    if sys.argv[1] in ("panel", "tuned"):
-        workload = {"panel": panel, "tuned": tuned}[sys.argv[1]]
-        scores = list(workload(pickle.loads(Path(sys.argv[2]).read_bytes())))
-        Path("peer.json").write_text(json.dumps(scores))
-    else:
-        {"folds": folds, "grid": grid, "loo": loo, "heavy": heavy}[sys.argv[1]]()
+    workload = {one.__name__: one for one in (panel, tuned, folds, grid, loo, heavy)}[sys.argv[1]]
+    Path("peer.json").write_text(json.dumps(list(workload(read_splits()))))

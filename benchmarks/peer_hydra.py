@@ -1,5 +1,8 @@
 """The multirun of speed.py as it is usually built: a job that scores, and logs by MLflow's fluent API."""
 
+import json
+from pathlib import Path
+
 import hydra
 from hydra.core.config_store import ConfigStore
 
@@ -9,9 +12,11 @@ ConfigStore.instance().store("config", {"dataset": "iris", "model": "lda"})
 @hydra.main(config_name="config", version_base="1.3")
 def job(config):
     import mlflow
-    from peer import ten_by_ten
+    from peer import read_splits, ten_by_ten
 
-    scores = ten_by_ten(config.dataset, config.model, n_jobs=1)  # the launcher runs two jobs at a time
+    scores = ten_by_ten(config.dataset, config.model, read_splits(), n_jobs=1)  # two jobs run at a time
+    row = config.dataset, config.model, scores["test_accuracy"].tolist()
+    Path(f"peer-{config.dataset}-{config.model}.json").write_text(json.dumps([row]))
     mlflow.set_tracking_uri("sqlite:///outputs/mlflow.db")
     with mlflow.start_run():
         mlflow.log_params(dict(config))

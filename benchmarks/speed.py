@@ -4,8 +4,9 @@
 
 Each pair runs the peer, then foldwise, on two cores. foldwise starts from a study file with an empty
 cache and an existing MLflow store, with tracking, statistics and the report on. The peer only scores.
-In `panel` and `tuned` it is given foldwise's splits, and its accuracy on each must equal foldwise's.
-`--small` cuts those two down, to try the script; their ratios then mean little.
+It is given foldwise's splits, and its score on each must equal foldwise's: the accuracy, or in `loo` the
+absolute error. The exit status is 1 if one does not. `--small` cuts the studies down to two splits where it
+can, to try the script; the ratios then mean little.
 """
 
 import argparse
@@ -31,18 +32,18 @@ HERE = Path(__file__).resolve().parent
 SWEEP = ["-m", "dataset=iris,wine,wdbc", "model=naive_bayes,lda,logistic,knn,tree"]
 JOBLIB = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
 
-# The arguments of foldwise, those of the peer, and the target.
+# The arguments of foldwise beside its study file, and the target.
 WORKLOADS = {
-    "panel": (["panel.yaml"], [HERE / "peer.py", "panel", "panel.splits"], 2.5),
-    "tuned": (["tuned.yaml"], [HERE / "peer.py", "tuned", "tuned.splits"], 2.5),
-    "folds": ([HERE / "studies/folds.yaml"], [HERE / "peer.py", "folds"], 4),
-    "multirun": ([*SWEEP, "resampling=repeated_kfold"], [HERE / "peer_hydra.py", *SWEEP, *JOBLIB], 5),
-    "grid": ([HERE / "studies/grid.yaml"], [HERE / "peer.py", "grid"], 3),
-    "loo": ([HERE / "studies/loo.yaml", "friedman.csv", "target=y"], [HERE / "peer.py", "loo"], 6),
-    "heavy": ([HERE / "studies/heavy.yaml"], [HERE / "peer.py", "heavy"], 1),
-}  # fmt: skip
-SAME_SPLITS = ("panel", "tuned")
+    "panel": ([], 2.5),
+    "tuned": ([], 2.5),
+    "grid": ([], 3),
+    "folds": ([], 4),
+    "multirun": ([*SWEEP, "model.scale=standard", "resampling=repeated_kfold"], 5),
+    "loo": (["friedman.csv", "target=y"], 6),
+    "heavy": ([], 1),
+}
 SMALL = {"resampling": {"name": "kfold", "folds": 2}}
+TOLERANCE = 1e-9  # a closed form and a refit round differently
 
 
 def prepare(folder):
@@ -53,8 +54,14 @@ def prepare(folder):
 
 def write_study(name, folder, small):
     """Write the study file, and for the peer its splits: training rows, test rows and inner splits."""
-    config = yaml.safe_load((HERE / f"studies/{name}.yaml").read_text()) | (SMALL if small else {})
-    (folder / f"{name}.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+    config = yaml.safe_load((HERE / f"studies/{'folds' if name == 'multirun' else name}.yaml").read_text())
+    config |= SMALL if small and name != "loo" else {}
+    (folder / "study.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+    splits = {} if name == "loo" else splits_of(config)  # there is only one way to leave each row out
+    (folder / "splits.pickle").write_bytes(pickle.dumps(splits))
+
+
+def splits_of(config):
     study, splits = build_study(parse_config(config)), {}
     for evaluation in study.evaluations:
         dataset, is_tuned = evaluation.dataset, any(model.is_tuned for model in evaluation.models)
@@ -63,43 +70,55 @@ def write_study(name, folder, small):
             training = evaluation.resampling, dataset, split.train, dataset.y[split.train]
             inner = inner_splits(None, *training, study.settings.seed) if is_tuned else []
             splits[dataset.name].append((split.train, split.test, [(one.train, one.test) for one in inner]))
-    (folder / f"{name}.splits").write_bytes(pickle.dumps(splits))
+    return splits
 
 
-def check_scores(name, folder, out):
-    scores = pd.read_csv(out / "scores.csv").query("metric == 'accuracy'").sort_values(["repeat", "fold"])
-    ours = {cell: rows["value"].to_numpy() for cell, rows in scores.groupby(["dataset", "model"])}
-    theirs = {(dataset, model): row for dataset, model, row in json.loads((folder / "peer.json").read_text())}
+def differing_scores(name, folder, out):
+    """Return the data sets and models whose scores are not the peer's."""
+    metric = "mae" if name == "loo" else "accuracy"
+    scores = pd.read_csv(out / "scores.csv")
+    cells = scores[scores["metric"] == metric].groupby(["dataset", "model"], sort=False)
+    ours = {cell: rows.sort_values(["repeat", "fold"])["value"].to_numpy() for cell, rows in cells}
+    theirs = {}
+    for file in sorted(folder.glob("peer*.json")):
+        theirs |= {(dataset, model): row for dataset, model, row in json.loads(file.read_text())}
+        file.unlink()
+    if name == "grid":  # the two name the points differently, and list them in the same order
+        theirs = dict(zip(ours, theirs.values(), strict=True))
     if ours.keys() != theirs.keys():
-        raise SystemExit(f"{name}: foldwise scored {sorted(ours)}, and the peer {sorted(theirs)}")
-    if differing := [cell for cell in ours if not np.allclose(ours[cell], theirs[cell], rtol=0, atol=1e-12)]:
-        raise SystemExit(f"{name}: the accuracies of {differing} differ from the peer's")
+        return ours.keys() ^ theirs.keys()
+    return {cell for cell in ours if not np.allclose(ours[cell], theirs[cell], rtol=0, atol=TOLERANCE)}
 
 
 def compare(name, folder, pairs, small):
-    ours, theirs, target = WORKLOADS[name]
-    if name in SAME_SPLITS:
-        write_study(name, folder, small)
-    times = []
+    """Print the workload's line, and return whether the scores were the same."""
+    arguments, target = WORKLOADS[name]
+    write_study(name, folder, small)
+    if name == "multirun":
+        ours = [*arguments, *(["resampling.folds=2", "resampling.repeats=1"] if small else [])]
+        theirs = [HERE / "peer_hydra.py", *SWEEP, *JOBLIB]
+    else:
+        ours, theirs = ["study.yaml", *arguments], [HERE / "peer.py", name]
+    times, differing = [], set()
     for _ in range(pairs):
         shutil.rmtree(folder / "outputs/cache", ignore_errors=True)
         peer = run([sys.executable, *theirs], folder).seconds
         out = Path(tempfile.mkdtemp(dir=folder)) / "results"
-        where = [f"out={out}"] if name in SAME_SPLITS else []
-        times.append((peer, run([*FOLDWISE, *ours, *where, fresh_experiment()], folder).seconds))
-        if name in SAME_SPLITS:
-            check_scores(name, folder, out)
+        times.append((peer, run([*FOLDWISE, *ours, f"out={out}", fresh_experiment()], folder).seconds))
+        differing |= differing_scores(name, folder, out)
     ratios = [peer / own for peer, own in times]
     peer, own = map(statistics.median, zip(*times, strict=True))
     print(
         f"{name:9} peer {peer:5.1f} s  foldwise {own:5.1f} s  {statistics.median(ratios):5.2f}x "
-        f"({min(ratios):.2f} to {max(ratios):.2f}; target {target}x)"
-        + ("  same scores" if name in SAME_SPLITS else "")
+        f"({min(ratios):.2f} to {max(ratios):.2f}; target {target}x)  "
+        + (f"DIFFERENT scores: {sorted(differing)}" if differing else "same scores"),
+        flush=True,
     )
+    return not differing
 
 
 def repeat(folder, pairs):
-    study = [*FOLDWISE, *WORKLOADS["folds"][0]]
+    study = [*FOLDWISE, HERE / "studies/folds.yaml"]
     run(study, folder)
     imports = [sys.executable, "-c", "import sklearn.ensemble, pandas"]
     times = [(run(imports, folder).seconds, run(study, folder).seconds) for _ in range(pairs)]
@@ -114,14 +133,16 @@ def main():
     parser.add_argument("--small", action="store_true")
     arguments = parser.parse_args()
     use_two_cores()
+    same = True
     with tempfile.TemporaryDirectory() as scratch:
         prepare(Path(scratch))
         for name in arguments.workloads:
             if name == "repeat":
                 repeat(Path(scratch), arguments.pairs)
             else:
-                compare(name, Path(scratch), arguments.pairs, arguments.small)
+                same &= compare(name, Path(scratch), arguments.pairs, arguments.small)
+    return int(not same)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
