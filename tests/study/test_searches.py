@@ -76,6 +76,7 @@ def test_what_the_user_sets_or_compares_is_not_searched():
     assert {candidate.estimator.C for candidate in models["svm_rbf"].candidates} == {1}
     assert tuned_keys(models["knn(weights=distance)"]) == ["n_neighbors"]
     assert "max_iter" not in tuned_keys(models["boosting"])
+    assert {candidate.estimator.max_iter for candidate in models["boosting"].candidates} == {2000}
 
 
 def test_a_regressor_has_its_own_keys():
@@ -126,6 +127,16 @@ def test_a_key_covers_a_method_that_can_change_the_choice():
 def test_a_studys_tuning_without_a_tuned_model_is_warned_of():
     [evaluation] = study(datasets="iris", models="lda", tuning={"draws": 5}).evaluations
     assert any("tuning.draws changes nothing" in notice["message"] for notice in evaluation.record.notices)
+
+
+def test_the_record_gives_early_stopping_unless_it_is_tuned():
+    models = {
+        "boosting": {"early_stopping": {"rounds": 5}, "tune": {"max_depth": [1, 2]}},
+        "tuned": {"preset": "boosting", "tune": {"early_stopping.rounds": [3, 10]}},
+        "own": {"preset": "boosting", "tune": {"early_stopping": [True, False]}},
+    }
+    records = study(datasets="iris", models=models, resampling=THREE_FOLDS).models
+    assert [one.early_stopping for one in records] == [{"rounds": 5, "fraction": 0.15}, {"tuned": True}, {}]
 
 
 def test_only_a_mapping_in_a_grid_is_our_early_stopping():

@@ -29,7 +29,7 @@ from foldwise.config.models import (
     inherited_by,
     parse_model,
 )
-from foldwise.config.spaces import auto_space, is_auto
+from foldwise.config.spaces import auto_settings, is_auto
 from foldwise.config.tuning import DEFAULT_DRAWS, over_study_tuning
 from foldwise.errors import InputError
 
@@ -72,7 +72,7 @@ class GridPoint:
         """Its settings for the record, which keeps the user's spelling."""
         settings = without_keys(self.own, "space")
         if self.is_auto:
-            settings["tune"] = auto_space(self.name, self.own, self.values, self.task)
+            settings |= auto_settings(self.name, self.own, self.values, self.task)
         tuning = settings.get("tuning") or {}
         if isinstance(tuning, Mapping) and (tuning := self._with_defaults(tuning, settings)):
             settings["tuning"] = tuning

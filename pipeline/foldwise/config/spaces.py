@@ -8,6 +8,7 @@ from typing import Any
 from foldwise.errors import InputError
 
 AUTO = "auto"
+MAX_ROUNDS = 2000  # under early stopping: the libraries' own limits are too low for small learning rates
 
 _ROUNDS = {"n_estimators", "max_iter", "iterations", "num_iterations", "num_boost_round", "num_trees"}
 _OWN_EARLY_STOPPING = {"early_stopping_rounds", "early_stopping_round"}
@@ -39,8 +40,10 @@ def _parameter(key: Any) -> str:
     return str(key).removeprefix("estimator.").removeprefix("regressor.")
 
 
-def auto_space(name: str, settings: Mapping[str, Any], varied: Iterable[str], task: str | None) -> Any:
-    """Return what `tune: auto` searches for a task, or for either. `varied` has the keys of a grid."""
+def auto_settings(
+    name: str, settings: Mapping[str, Any], varied: Iterable[str], task: str | None
+) -> dict[str, Any]:
+    """Return the settings that `tune: auto` stands for, for a task or for either. `varied` is a grid's keys."""
     space = settings.get("space")
     if space is None:
         raise InputError(
@@ -50,7 +53,9 @@ def auto_space(name: str, settings: Mapping[str, Any], varied: Iterable[str], ta
     if not isinstance(space, Mapping):
         raise InputError(f"Model {name!r}: space is {space!r}. Write it like `tune`: {{C: [1, 10, 100]}}.")
     stops = settings.get("early_stopping") or any(map(settings["estimator"].get, _OWN_EARLY_STOPPING))
-    space = without_parameters(space, [*varied, *(_ROUNDS if stops else ())])
+    space = without_parameters(space, varied)
+    limit = {key: MAX_ROUNDS for key in space if stops and key in _ROUNDS}
+    space = without_parameters(space, limit)
     if task == "classification":
         space = {key: values for key, values in space.items() if not str(key).startswith("regressor.")}
     if not space:
@@ -58,4 +63,4 @@ def auto_space(name: str, settings: Mapping[str, Any], varied: Iterable[str], ta
             f"Model {name!r}: tune: auto has nothing left to choose, since every parameter of its search "
             "space is set. Take one of them out, or leave `tune` out."
         )
-    return space
+    return {"tune": space, "estimator": settings["estimator"] | limit}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from foldwise.formatting import count, join_names
 from foldwise.results.records import ModelRecord
-from foldwise.results.searches import describe_space, tuned_keys
+from foldwise.results.searches import describe_space
 
 if TYPE_CHECKING:
     from foldwise.results.stored import StoredResults
@@ -60,9 +60,9 @@ def _design(model: ModelRecord) -> str:
     """A folder of release 1.0.0 has neither the inner splits nor the search."""
     if not model.search:
         return ""
-    splits = f", using {' or '.join(model.inner_splits)}" if model.inner_splits else ""
+    splits = f", using {', or '.join(model.inner_splits)}" if model.inner_splits else ""
     if len(model.inner_splits) > 1:
-        splits += " as its rows allowed"
+        splits += ", depending on the data"
     metrics = " or ".join(dict.fromkeys(model.search["metrics"].values()))
     return f"{splits}; the setting with the best {metrics} was then refitted on that training set"
 
@@ -82,7 +82,7 @@ def _search(model: ModelRecord) -> str:
 
 
 def _stopping(model: ModelRecord) -> str:
-    if any(key.startswith("early_stopping") for key in tuned_keys(model)):
+    if model.early_stopping.get("tuned"):
         return " on a held-out part of each training set, with its settings tuned as above"
     rounds, fraction = model.early_stopping["rounds"], model.early_stopping["fraction"]
     return (

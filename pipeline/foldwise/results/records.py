@@ -147,7 +147,7 @@ class ModelRecord:
     model_seeds: int = 1  # how many seeds its scores are the mean of, where it is randomised
     search: dict[str, Any] = field(default_factory=dict)  # as run: method, draws, exhaustive, metrics by task
     inner_splits: tuple[str, ...] = ()  # those of its search, as a methods paragraph names them
-    early_stopping: dict[str, Any] = field(default_factory=dict)  # rounds, fraction
+    early_stopping: dict[str, Any] = field(default_factory=dict)  # rounds and fraction, or tuned
 
 
 def to_json_types(value: Any) -> Any:

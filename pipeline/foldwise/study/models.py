@@ -86,7 +86,7 @@ class ModelBuilder:
             model_seeds=self.model_seeds if any(map(is_randomised, models.values())) else 1,
             search=_recorded_search(point.spec, models, ranking),
             inner_splits=inner,
-            early_stopping=asdict(first.early_stopping) if first.early_stopping else {},
+            early_stopping=_recorded_stopping(point.spec, first),
         )
 
     def _build(self, point: GridPoint, task: str) -> Model | None:
@@ -211,6 +211,15 @@ def _recorded_search(spec: ModelSpec, models: Mapping[str, Model], ranking: Mapp
             for task, model in models.items()
         },
     }
+
+
+def _recorded_stopping(spec: ModelSpec, model: Model) -> dict[str, Any]:
+    used = {one.early_stopping for one in model.candidates or (model,)}
+    stopping = next(filter(None, used), None)
+    if stopping is None:
+        return {}
+    is_tuned = len(used) > 1 or any("early_stopping" in key for axes in spec.tune for key in axes)
+    return {"tuned": True} if is_tuned else asdict(stopping)
 
 
 def _recorded_parameters(written: ModelSettings) -> dict[str, Any]:

@@ -219,7 +219,7 @@ def _params(dataset: DatasetRecord, model: ModelRecord, seed: int) -> dict[str, 
     if dataset.variant:
         settings[dataset.variant] = dataset.level
     params = flatten(_without_none(settings)) | flatten(_without_none(resampling), "resampling.")
-    params |= without_tuned(flatten(model.early_stopping, "early_stopping."), model)
+    params |= flatten(model.early_stopping, "early_stopping.")
     for key, value in flatten(without_tuned(model.params, model) | model.point).items():
         clashes = params.get(key, value) != value
         params[f"estimator.{key}" if clashes else key] = value
