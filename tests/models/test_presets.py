@@ -28,7 +28,7 @@ def cases(keep):
 def test_a_preset_has_only_known_keys_and_values(name):
     preset = PRESETS[name]
 
-    assert set(preset) - {"regressor"} == {"description", "estimator", "scale", "encode", "impute"}
+    assert set(preset) - {"regressor", "space"} == {"description", "estimator", "scale", "encode", "impute"}
     assert preset["scale"] in SCALINGS and preset["encode"] in ENCODINGS and preset["impute"] in IMPUTATIONS
 
 

@@ -43,7 +43,7 @@ def _parameter(key: Any) -> str:
 def auto_settings(
     name: str, settings: Mapping[str, Any], varied: Iterable[str], task: str | None
 ) -> dict[str, Any]:
-    """Return the settings that `tune: auto` stands for, for a task or for either. `varied` is a grid's keys."""
+    """Return the settings behind `tune: auto`, for a task or for either. `varied` has a grid's keys."""
     space = settings.get("space")
     if space is None:
         raise InputError(
