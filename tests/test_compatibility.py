@@ -23,6 +23,8 @@ FORMAT_1 = ROOT / "tests/fixtures/format_1"
 ARCHIVES = sorted((ROOT / "tests/fixtures").glob("stored_by_*.tar.xz"))  # see release/write_fixture.py
 SCORE_TABLES = ("summary", "scores", "bootstrap")
 ANOTHER_MACHINE = 1e-6  # the relative tolerance for refits: the fixture's processor may round otherwise
+# A model's key covers the source of our estimator, so these rightly get new runs even under the old version.
+EDITED_SINCE = {"1.0.0": {"cart_1se"}}
 # Format 1's fixture has an interval for the corrected winner of a .632 estimate. No release gives one.
 WITHDRAWN = {
     f"comparisons > 1 > datasets > friedman1 > winners > {position} > {end}": None
@@ -191,6 +193,10 @@ def test_the_same_study_reuses_the_runs_and_models_of_the_store(release):
     assert done.returncode == 1, done.stderr  # one of its models fails on purpose
 
     same = all(metadata.version(name) == versions[name] for name in ("numpy", "scipy", "scikit-learn"))
-    assert stored_runs().keys() >= release["runs"].keys()
-    assert len(stored_runs()) == (5 if same else 10)
-    assert [model["uri"] in done.stdout for model in release["models"].values()] == [same] * 3
+    runs, edited = stored_runs(), EDITED_SINCE.get(versions["foldwise"], set())
+    assert runs.keys() >= release["runs"].keys()
+    added = sorted(run.info.run_name for run_id, run in runs.items() if run_id not in release["runs"])
+    renewed = ["clinic (summary)", *(f"visits / {name}" for name in edited)] if edited else []
+    assert added == sorted(renewed if same else [run["name"] for run in release["runs"].values()])
+    reused = {name for name, model in release["models"].items() if model["uri"] in done.stdout}
+    assert reused == (release["models"].keys() - edited if same else set())
