@@ -103,7 +103,8 @@ def assess(trial: Trial, design: Design, metric: Metric | None, decision: Decisi
             )
         predictions = calibration.apply(predictions)
     predictions, threshold = _decide(predictions, decision, design)
-    return Assessed(trial, metric and _score(predictions, design, metric), calibration, threshold)
+    scores = None if metric is None else _score(predictions, design, metric)
+    return Assessed(trial, scores, calibration, threshold)
 
 
 def values_of(scored: Sequence[SplitScores], design: Design) -> np.ndarray:
