@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 from registry_support import closed_address
 
@@ -45,6 +46,13 @@ def benchmark_data():
 @pytest.fixture(scope="session")
 def reference():
     return _folder_from("FOLDWISE_REFERENCE", "the reference values")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _one_thread():
+    """Tests run side by side, and threads that wait for a busy core make a small fit take seconds."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -18,7 +18,8 @@ THREE_FOLDS = {"name": "kfold", "folds": 3}
 
 
 def evaluate(datasets, models, resampling=THREE_FOLDS, **settings):
-    return foldwise.evaluate(datasets, models, resampling, **{"tracking": False, "quiet": True, **settings})
+    defaults = {"tracking": False, "quiet": True, "workers": 1}
+    return foldwise.evaluate(datasets, models, resampling, **defaults | settings)
 
 
 def study(**config):

@@ -73,6 +73,7 @@ def test_random_labels_give_chance(scheme):
         "repeated_kfold": {"repeats": 2},
         "auto": {"repeats": 1},
         "bootstrap": {"replicates": 10, "estimate": "oob"},
+        "conservative_z": {"repeats": 5, "halvings": 2},
     }
     model = {"tune": {"n_neighbors": [1, 3, 9, 15]}, "tuning": {"resampling": THREE_FOLDS}}
     results = evaluate({"d": entry}, {"knn": model}, {"name": scheme, **small.get(scheme, {})})
