@@ -119,9 +119,12 @@ class RunWriter:
 
     def _log_values(self, run: Run, plan: RunPlan, tags: Mapping[str, str]) -> None:
         """Log the metrics, parameters and `tags` that the run lacks, in one batch."""
+        metrics = _missing_metrics(run, plan)
+        if self._store.uri.is_database:  # it reads by step, and rewrites the latest value for each later step
+            metrics.reverse()
         self._store.client.log_batch(
             run.info.run_id,
-            _missing_metrics(run, plan),
+            metrics,
             [Param(key, value) for key, value in plan.params.items() if key not in run.data.params],
             [RunTag(key, value) for key, value in tags.items() if key not in run.data.tags],
             synchronous=True,
@@ -198,8 +201,7 @@ def _missing_metrics(run: Run, plan: RunPlan) -> list[Metric]:
     for key, points in plan.series.items():
         # A half-written run may have a part of a series. MLflow ignores the points that it has already.
         if key not in stored or not search.is_complete(run):
-            # The last step goes first, or a database store would rewrite its latest value for every point.
-            metrics += [Metric(key, value, started, step) for step, value in reversed(points)]
+            metrics += [Metric(key, value, started, step) for step, value in points]
     return metrics
 
 
