@@ -179,7 +179,9 @@ def _saved_models(plan: Plan, quiet: bool) -> Iterator[tuple[dict[tuple[str, str
 
 def _versions(study: Study) -> dict[str, str]:
     versions = {"python": platform.python_version()}
-    for package in study.packages:
+    searches = (model.search for one in study.evaluations for model in one.models if model.search)
+    proposers = ["optuna"] if any(search.method == "tpe" for search in searches) else []
+    for package in (*study.packages, *proposers):  # Optuna's proposals differ by version
         version = getattr(sys.modules.get(package), "__version__", None) or library_version(package)
         if version:
             versions["scikit-learn" if package == "sklearn" else package] = str(version)
