@@ -232,3 +232,24 @@ def test_parameters_that_the_libraries_ignore_get_a_warning():
         "Model 'lightgbm': LGBMClassifier ignores iterations. Check the name.",
         "Model 'lightgbm': LightGBM ignores subsample while subsample_freq is 0. Set subsample_freq: 1.",
     }
+
+
+def test_a_fit_that_stopped_on_random_rows_is_not_reused_for_a_time_series():
+    """Both studies have the same outer split and the same inner one."""
+    stops = {"preset": "boosting", "estimator": FAST, "early_stopping": STOPPING}
+    forward = {"resampling": {"name": "time_series", "folds": 1}}
+    models = {"plain": stops, "calibrated": stops | {"calibrate": "sigmoid", "tuning": forward}}
+    data = {"d": (NUMBERS, Y)}
+    shuffled = evaluate(data, models, [(np.arange(200), np.arange(200, 260))], workers=1)
+    warm, cold = (evaluate(data, models, FORWARD, workers=1, **more) for more in ({}, {"cache": False}))
+    for name in models:
+        assert scores(warm, name).tolist() == scores(cold, name).tolist() != scores(shuffled, name).tolist()
+
+
+def test_a_class_weight_that_xgboost_ignores_does_not_move_its_stop():
+    models = {
+        name: {"preset": "xgboost", "estimator": FAST | more, "early_stopping": STOPPING}
+        for name, more in {"plain": {}, "ignored": {"class_weight": {0: 1, 1: 50}}}.items()
+    }
+    plain, ignored = evaluate({"d": (NUMBERS, Y)}, models, FORWARD, workers=1).fits.chosen
+    assert plain == ignored

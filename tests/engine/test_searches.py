@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.datasets import make_regression
 
 from faulty import Faulty
-from foldwise.engine import race, workload
+from foldwise.engine import keys, race, workload
 from foldwise.engine.cache import cache_files
 from foldwise.engine.plan import Plan
 from foldwise.engine.run import run_rounds
@@ -204,6 +204,37 @@ def test_a_race_fits_the_stragglers_on_three_splits_and_a_full_search_adds_the_r
     assert raced.fits.chosen.tolist() == full.fits.chosen.tolist() == [{"level": 0}]
 
 
+def chosen_by_grid_and_race(data, model, inner, resampling="holdout", **settings):
+    models = {one: model | {"tuning": {"method": one, "resampling": inner}} for one in ("grid", "race")}
+    return evaluate({"d": data}, models, resampling, workers=1, **settings).fits.chosen.tolist()
+
+
+BAYES = {"preset": "naive_bayes", "tune": {"var_smoothing": [1e4, 1e-9]}}  # the first knows only one class
+
+
+@pytest.mark.parametrize("groups", [(), (np.arange(80) // 5,)])
+def test_a_race_on_rows_sorted_by_class_is_not_won_by_the_first_class(groups):
+    y = np.arange(80) >= 50
+    X = 1.0 * (y | (np.arange(80) % 5 == 0))[:, None]  # a fifth of the first class looks like the second
+    assert chosen_by_grid_and_race((X, y, *groups), BAYES, "loo") == [{"var_smoothing": 1e-9}] * 2
+
+
+def test_a_race_on_single_rows_compares_their_squared_errors_for_rmse():
+    """The median has the least absolute error on most rows, and the mean the least RMSE."""
+    data = np.zeros((60, 1)), np.where(np.arange(60) % 4, 0, 10) + FLAT["d"][1]
+    model = {"estimator": Constant(), "tune": {"level": [0, 2.5]}}
+    assert chosen_by_grid_and_race(data, model, "loo", metric="rmse") == [{"level": 2.5}] * 2
+
+
+def test_a_race_passes_over_splits_that_have_no_row_to_tune_a_threshold_on(monkeypatch):
+    monkeypatch.setattr(race, "spread_over_targets", lambda splits, y: splits)
+    y = np.isin(np.arange(80), [1, 2, 55, 62, 66, 75])
+    data, model = ((y + np.linspace(0, 0.1, 80))[:, None], y), BAYES | {"decide": {"tune": "f1"}}
+    forward = {"name": "time_series", "folds": 1, "test_size": 10}
+    grid, raced = chosen_by_grid_and_race(data, model, 6, forward)
+    assert raced == grid and "threshold" in raced
+
+
 class FailsLate(Constant):
     def fit(self, X, y):
         super().fit(X, y)
@@ -221,6 +252,15 @@ def test_when_a_races_survivors_fail_the_stopped_get_their_turn():
 
 
 # TPE
+
+
+def test_another_version_of_optuna_searches_anew(monkeypatch):
+    plan = plan_of(tuned({"uniform": [0, 1]}, {"method": "tpe"}))
+    [fit] = plan.fits
+    context = plan.context(fit.evaluation, ())
+    before = keys.cell_key(context, fit.model)
+    monkeypatch.setattr(keys, "library_version", lambda package: "0.1")
+    assert keys.cell_key(context, fit.model) != before
 
 
 def test_tpe_proposes_what_optuna_does_with_the_same_seed():

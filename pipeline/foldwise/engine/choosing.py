@@ -53,6 +53,18 @@ class Assessed:
     scores: SplitScores | None  # None where there is nothing to choose among
     calibration: Calibration | None = None
     threshold: float | None = None  # if it is tuned
+    row_losses: np.ndarray | None = None  # weighted, where each split tests one row
+
+    @property
+    def gains(self) -> np.ndarray:
+        """What a race compares on each split, where more is better.
+
+        The score of one row will not do: its RMSE is its absolute error, and its weight cancels.
+        """
+        assert self.scores is not None
+        if self.row_losses is not None:
+            return -self.row_losses
+        return self.scores.splits if self.scores.metric.higher_is_better else -self.scores.splits
 
 
 def inner_design(row_data: RowData, splits: Sequence[Split], context: MetricContext) -> Design:
@@ -103,8 +115,10 @@ def assess(trial: Trial, design: Design, metric: Metric | None, decision: Decisi
             )
         predictions = calibration.apply(predictions)
     predictions, threshold = _decide(predictions, decision, design)
-    scores = None if metric is None else _score(predictions, design, metric)
-    return Assessed(trial, scores, calibration, threshold)
+    if metric is None:
+        return Assessed(trial, None, calibration, threshold)
+    scores = _score(predictions, design, metric)
+    return Assessed(trial, scores, calibration, threshold, _row_losses(predictions, design, scores))
 
 
 def values_of(scored: Sequence[SplitScores], design: Design) -> np.ndarray:
@@ -166,6 +180,15 @@ def _decide(
 
 def _score(predictions: Predictions, design: Design, metric: Metric) -> SplitScores:
     return CellScorer(design, CellResult(test=predictions)).score(metric)
+
+
+def _row_losses(predictions: Predictions, design: Design, scores: SplitScores) -> np.ndarray | None:
+    metric, tested = scores.metric, design.test.data
+    lacks_proba = metric.needs == "proba" and predictions.score_kind != "proba"
+    if not design.leaves_one_out or metric.loss is None or scores.problem or lacks_proba:
+        return None
+    losses = metric.loss.of_rows(tested.y, predictions, design.context)
+    return losses if tested.score_weight is None else losses * tested.score_weight
 
 
 def _unpooled(metric: Metric, splits: np.ndarray) -> SplitScores:

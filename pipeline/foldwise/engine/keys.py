@@ -19,7 +19,7 @@ CacheKey = tuple[str, bytes]  # of a file of the cache, and of the fit within it
 def cell_key(context: FitContext, model: Model) -> str:
     """Digest all that a fit depends on but its split. Costs and the metric count only where they decide."""
     parts: list[object] = [model.key, *_data_parts(context)]
-    if model.is_tuned:
+    if model.is_tuned or model.early_stopping:  # both split their training rows
         parts.append(context.resampling.tuning_key)
     if model.search and model.search.method == "tpe":  # each version proposes other settings
         parts.append(library_version("optuna"))
@@ -42,7 +42,8 @@ def search_key(context: FitContext, model: Model, outer: Split) -> str:
 
     Searches over the same class of estimator share it, so a wider one finds the fits of a narrower one.
     """
-    return _digest(["inner", type(model.estimator).__name__, outer.fingerprint, *_data_parts(context)]).hex()
+    rows = [outer.fingerprint, context.resampling.tuning_key]  # the latter decides where boosting is stopped
+    return _digest(["inner", type(model.estimator).__name__, *rows, *_data_parts(context)]).hex()
 
 
 def scoring_key(context: FitContext, inner: Inner) -> bytes:

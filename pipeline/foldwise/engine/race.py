@@ -19,6 +19,7 @@ MIN_SPLITS = 3  # before the first look
 MAX_STAGES = 10  # of splits that are not whole repeats; each further look is another chance to stop the best
 LEVEL, LEVEL_OF_REPEATS = 0.05, 0.01  # one-sided
 VARIANCE_FLOOR = 0.25  # times the median variance, since a few differences can agree by chance
+_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
 def looks(splits: Sequence[Split]) -> tuple[list[int], float]:
@@ -26,11 +27,28 @@ def looks(splits: Sequence[Split]) -> tuple[list[int], float]:
 
     They are fixed beforehand, so the number of workers cannot matter.
     """
-    sizes = list(Counter(split.repeat for split in splits).values())
-    if len(sizes) > 1 and min(sizes) >= MIN_SPLITS:
+    if sizes := _whole_repeats(splits):
         return np.cumsum(sizes[:-1]).tolist(), LEVEL_OF_REPEATS
     stage = math.ceil(len(splits) / MAX_STAGES)
     return list(range(MIN_SPLITS * stage, len(splits), stage)), LEVEL
+
+
+def spread_over_targets(splits: Sequence[Split], y: np.ndarray) -> list[Split]:
+    """Return the splits in an order in which the first few cover the range of the targets `y`.
+
+    Rows, groups and periods are often sorted by class, and on one class alone a model that knows no other
+    would lead. Multiples of the golden ratio spread any number of them evenly.
+    """
+    if _whole_repeats(splits):
+        return list(splits)
+    ranked = sorted(splits, key=lambda split: -y[split.test].mean())
+    return [ranked[rank] for rank in np.argsort(np.arange(len(ranked)) * _GOLDEN_RATIO % 1)]
+
+
+def _whole_repeats(splits: Sequence[Split]) -> list[int]:
+    """Return the splits in each repeat, if there are several repeats and each has enough for a look."""
+    sizes = list(Counter(split.repeat for split in splits).values())
+    return sizes if len(sizes) > 1 and min(sizes) >= MIN_SPLITS else []
 
 
 def are_behind(gains: np.ndarray, level: float) -> np.ndarray:

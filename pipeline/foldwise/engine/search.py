@@ -55,9 +55,12 @@ class InnerFits:
     @cached_property
     def splits(self) -> list[Split]:
         data, context = self._data, self.context
-        return inner_splits(
+        splits = inner_splits(
             self._model.inner, context.resampling, data.dataset, data.train, data.y, context.seed
         )
+        if self._method == "race" and not self._tests_random_rows(splits):
+            return race.spread_over_targets(splits, data.y)
+        return splits
 
     @cached_property
     def design(self) -> Design:
@@ -97,6 +100,13 @@ class InnerFits:
             for split in splits
             for one in candidates
         ]
+
+    def _tests_random_rows(self, splits: Sequence[Split]) -> bool:
+        """Return whether each split tests a sample of the rows, and not one row, some groups or a period."""
+        rows, inner = self._data.row_data, self._model.inner
+        gap = self.context.resampling.time_gap(has_time=rows.time is not None)
+        is_forward = gap is not None or (inner is not None and inner.traits.time_ordered)
+        return rows.groups is None and not is_forward and all(len(split.test) > 1 for split in splits)
 
     def _with_predictions(self, inner: Inner) -> Inner:
         model, metric = self._model, self.metric
@@ -151,15 +161,16 @@ class Search:
 
         The trials that a race has stopped then get their turn.
         """
-        running, (looks, level), metric = _usable(self._trials), self._fits.looks, self._fits.metric
+        running, (looks, level) = _usable(self._trials), self._fits.looks
         for splits in looks:
             yield from self._extend(running, splits)
             if len(running := _usable(running)) < 2:
                 break
-            assert metric is not None
-            assessed = self._assess(running, self._fits.design_of_first(splits))
-            scores = np.array([one.scores.splits for one in assessed if one.scores])
-            behind = race.are_behind(scores if metric.higher_is_better else -scores, level)
+            try:
+                assessed = self._assess(running, self._fits.design_of_first(splits))
+            except ValueError:  # these splits lack the rows to tune a threshold on, and later ones may not
+                continue
+            behind = race.are_behind(np.array([one.gains for one in assessed]), level)
             running = [trial for trial, stops in zip(running, behind, strict=True) if not stops]
         assessed, values = yield from self._judge(running)
         return (assessed, values) if assessed else None

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import inspect
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -75,14 +75,16 @@ def fit_until_best(
     return kept
 
 
-def _weighted_by_class(estimator: Any, learning: Rows, stopping: Rows) -> Rows:
+def _weighted_by_class(estimator: Any, learning: Rows, stopping: Rows, ignored: Collection[str] = ()) -> Rows:
     """Give the stopping rows the class weights of the fit, as CatBoost does by itself.
 
     Otherwise the loss that is watched is not the one that falls, and may be lowest after the first round.
+    `ignored` are the parameters that the library accepts and does not use.
     """
     if not is_classifier(estimator):
         return stopping
-    settings, counts = estimator.get_params(), np.bincount(learning.y)
+    settings = {name: value for name, value in estimator.get_params().items() if name not in ignored}
+    counts = np.bincount(learning.y)
     factors = compute_class_weight(settings.get("class_weight"), classes=np.arange(len(counts)), y=learning.y)
     if len(counts) == 2:
         factors[1] *= settings.get("scale_pos_weight") or 1
@@ -109,7 +111,8 @@ def _fit_lightgbm(estimator: Any, learning: Rows, stopping: Rows, patience: int)
 def _fit_xgboost(estimator: Any, learning: Rows, stopping: Rows, patience: int) -> tuple[int, int]:
     from xgboost.callback import EarlyStopping
 
-    stopping, own = _weighted_by_class(estimator, learning, stopping), estimator.callbacks
+    stopping = _weighted_by_class(estimator, learning, stopping, ignored=("class_weight", "is_unbalance"))
+    own = estimator.callbacks
     # Its own early_stopping_rounds would leave the trees after the best round in the model.
     estimator.early_stopping_rounds = None
     estimator.callbacks = [*(own or ()), EarlyStopping(rounds=patience, save_best=True)]
