@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from foldwise.comparison.fragility import is_calibrated, loss_differences
 from foldwise.comparison.ranking import ComparisonSpec
 from foldwise.comparison.schema import Comparison, deciding_dataset
 from foldwise.comparison.study_scores import metric_scores
@@ -19,8 +21,15 @@ Differences = Callable[[Pairs], Estimate]  # a's score minus b's, for each pair
 
 
 def on_one_dataset(scores: MetricScores, pairs: Pairs) -> Estimate:
-    """Return the differences with the errors of the design's own test."""
-    return compare_pairs(scores, pairs).estimate
+    """Return the differences with the errors of the design's own test.
+
+    That test is too liberal for unstable learners, so the error of the check for fragility counts where it
+    is larger. It is in the metric's unit for a classifier, whose loss is then 0 or 1.
+    """
+    estimate = compare_pairs(scores, pairs).estimate
+    if scores.design.context.classes and is_calibrated(scores):
+        return replace(estimate, se=np.maximum(estimate.se, loss_differences(scores, pairs).se))
+    return estimate
 
 
 def over_blocks(scores: np.ndarray, pairs: Pairs) -> Estimate:

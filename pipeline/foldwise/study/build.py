@@ -72,7 +72,9 @@ def build_study(config: StudyConfig) -> Study:
     left_out |= {p.name: "no data set is of its task" for p in models.points if p.name not in running}
 
     name = str(config.name or (datasets[0].name if len(datasets) == 1 else "study"))
-    ranked_by = {evaluation.dataset.task: evaluation.metric.name for evaluation in evaluations}
+    ranked_by: dict[str, str] = {
+        evaluation.dataset.task: evaluation.metric.name for evaluation in evaluations
+    }
     inner = inner_phrases(evaluations)
     return Study(
         settings=_settings(config, name, ranked_by, running),
