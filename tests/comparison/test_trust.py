@@ -13,9 +13,11 @@ from foldwise.analyses.registry import analyse
 from foldwise.api import study_config
 from foldwise.comparison.compare import compare_results
 from foldwise.comparison.fragility import loss_differences
+from foldwise.comparison.margin import on_one_dataset
 from foldwise.comparison.ranking import ComparisonSpec
 from foldwise.comparison.study_scores import metric_scores
 from foldwise.predictions import FitResult, Predictions
+from foldwise.scoring.methods import compare_pairs
 from foldwise.study.build import build_study
 from foldwise.terminal.results import print_verdicts
 from results_support import make_results, write
@@ -67,6 +69,15 @@ def test_a_lead_that_rests_on_changing_predictions_is_fragile(tmp_path):
     assert (first["winner"], first["fragile"]) == ("steady", True)
     assert (second["winner"], second["fragile"]) == ("steady", False)
     assert "from unsteady is fragile" in found["verdict"] and "resampling=conservative_z" in found["verdict"]
+
+
+def test_the_margin_of_rope_takes_the_wider_error_of_unstable_learners(tmp_path):
+    results = repeated(tmp_path, {"a": errors(10, 4), "b": errors(12, 4)})
+    spec = ComparisonSpec(["a", "b"], "accuracy", True)
+    (scores,) = metric_scores(results, spec, list(results.datasets.values()))
+    checked = loss_differences(scores, spec.pairs).se[0]
+    assert checked > compare_pairs(scores, spec.pairs).estimate.se[0]
+    assert on_one_dataset(scores, spec.pairs).se[0] == checked
 
 
 def test_with_groups_fragility_is_not_known(tmp_path):

@@ -100,6 +100,7 @@ def test_no_code_tests_the_name_of_a_scheme_a_metric_or_a_variant():
     names = {*SCHEMES, *METRICS, *VARIANTS}
     # The same words in other meanings: a threshold's goal, a parameter's "auto", a failed request.
     homonyms = ("goal", "gamma", "solver", "impute", "formats", "kind != 'auto'", "reply", ".status")
+    homonyms += ("stops == 'auto'", "value != 'auto'")
     found = [
         f"{file.relative_to(SOURCE)}: {code}"
         for file in SOURCE.rglob("*.py")
