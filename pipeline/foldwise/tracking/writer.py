@@ -121,7 +121,7 @@ class RunWriter:
         """Log the metrics, parameters and `tags` that the run lacks, in one batch."""
         metrics = _missing_metrics(run, plan)
         if self._store.uri.is_database:  # it reads by step, and rewrites the latest value for each later step
-            metrics.reverse()
+            metrics.sort(key=lambda one: (one.step > 0, -one.step))  # the UI plots the first by default
         self._store.client.log_batch(
             run.info.run_id,
             metrics,
