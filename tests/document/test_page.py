@@ -135,7 +135,7 @@ def test_it_works_in_a_sandboxed_frame(page, report):
 def test_the_answer_reads_without_scripts(browser, report):
     page = browser.new_page(java_script_enabled=False)
     page.goto(report.as_uri(), timeout=120_000)
-    assert page.locator(".verdict").inner_text().startswith("Over 10 data sets")
+    assert page.locator(".verdict").inner_text().startswith("Use <b>: it ranks first")
     assert len(column(page, 2)) == 10
     assert page.locator("#answer svg[role=img]").is_visible()
     assert not page.locator(".switch select").is_visible()
