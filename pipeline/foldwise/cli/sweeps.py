@@ -18,6 +18,7 @@ from omegaconf import DictConfig, OmegaConf
 from foldwise.cli.request import Request
 from foldwise.config.datasets import as_entries
 from foldwise.config.grids import SettingPath, format_value, grid_with_sweep, is_varied, key_of
+from foldwise.config.inheritance import with_inherited, with_inherited_sweeps
 from foldwise.config.interpolation import check_expansion, resolved
 from foldwise.config.merge import complete
 from foldwise.config.models import full_settings
@@ -92,7 +93,7 @@ def read_job(composed: DictConfig, hydra: DictConfig, request: Request) -> Compo
     for key, value in overrides.items():
         name, path = _model_and_path(key, models)
         if path:
-            replaces_axis = name in models and _replaces_axis(key, value, name, path, models[name])
+            replaces_axis = name in models and _replaces_axis(key, value, name, path, models)
             if key not in request.fixed_keys or replaces_axis:
                 swept_in_models.setdefault(name, {})[path] = resolved(composed, key)
         elif key not in (*request.fixed_keys, "dataset", "datasets", "model", "models"):
@@ -144,15 +145,16 @@ def _written_over(base: Mapping[str, Any], model: Any, overrides: Mapping[str, s
     return own
 
 
-def _replaces_axis(key: str, value: str, name: str, path: SettingPath, given: Any) -> bool:
+def _replaces_axis(key: str, value: str, name: str, path: SettingPath, models: Mapping[str, Any]) -> bool:
     """Return whether an override sets a key of the model's `grid` or `tune`. Refuse one without effect."""
+    given = models[name]
     is_spelled_out = isinstance(given, dict) and given.keys() >= {"estimator", "impute", "encode", "scale"}
     if value and is_spelled_out and path == ("preset",):
         raise InputError(
             f"{key}={value} would change nothing, since {name!r} has all its settings written out. "
             f"Name {value} as a model instead."
         )
-    settings = full_settings(name, given)
+    settings = full_settings(name, with_inherited(models)[name])
     if value:
         return is_varied(name, settings, path)
     remaining: Any = settings
@@ -233,12 +235,14 @@ def join_jobs(jobs: Sequence[ComposedJob]) -> StudyConfig:
         entries = [entry for job in jobs for entry in as_entries(job.settings["datasets"], "datasets")]
         settings["datasets"] = _distinct(entries)
     if settings["models"] is not None:
-        models = settings["models"] = {}
+        models: dict[str, Any] = {}
         for job in jobs:
             for name, given in (job.settings["models"] or {}).items():
                 models.setdefault(name, given)
+        swept = [with_inherited_sweeps(job.settings["models"] or {}, job.swept_in_models) for job in jobs]
+        models = settings["models"] = with_inherited(models)
         for name, given in models.items():
-            if sweep := _distinct([point for job in jobs if (point := job.swept_in_models.get(name))]):
+            if sweep := _distinct([point for of_job in swept if (point := of_job.get(name))]):
                 grid = grid_with_sweep(name, given, sweep)
                 models[name] = {**given, "grid": grid}
     return parse_config(settings)

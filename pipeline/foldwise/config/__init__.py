@@ -6,6 +6,6 @@ The command and `evaluate` take the same steps:
 2. `merge` expands short forms, and lays the later settings over the earlier ones and the defaults.
 3. `schema.parse_config` checks the result and returns a `StudyConfig`, which is all that later layers see.
 
-`datasets`, `models` and `grids` hold the types and rules of its two largest keys. `presets` reads `conf/`.
-Nothing here loads data or imports NumPy, so a typo is refused at once.
+`datasets`, `models`, `grids` and `inheritance` hold the types and rules of its two largest keys. `presets`
+reads `conf/`. Nothing here loads data or imports NumPy, so a typo is refused at once.
 """

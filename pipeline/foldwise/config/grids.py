@@ -15,7 +15,7 @@ from functools import cached_property
 from typing import Any
 
 from foldwise.config.features import FeatureSets, is_choice_of_features, named_features
-from foldwise.config.merge import models_by_name, without_keys
+from foldwise.config.merge import as_list, models_by_name, without_keys
 from foldwise.config.models import (
     MODEL_KEYS,
     Axes,
@@ -162,8 +162,8 @@ def _grid_points(
 def _takes_feature_sets(name: str, settings: ModelSettings) -> bool:
     """A dummy ignores its inputs, and a model that chooses its own features keeps them."""
     is_dummy = _module_of(settings).startswith("sklearn.dummy")
-    keys = [key for kind in ("grid", "tune") for axes in _axes(name, settings, kind) for key in axes]
-    chooses = settings.get("features") is not None or any(key.split(".")[0] == "features" for key in keys)
+    varied = varied_paths(name, settings)
+    chooses = settings.get("features") is not None or any(path[0] == "features" for path in varied)
     return not (is_dummy or chooses)
 
 
@@ -279,12 +279,38 @@ def _varied_keys(name: str, settings: ModelSettings, kind: str) -> dict[str, str
     return {_canonical(path_of(key, settings)): key for axes in _axes(name, settings, kind) for key in axes}
 
 
+def varied_paths(name: str, settings: ModelSettings) -> list[SettingPath]:
+    """Return the paths of the settings that the model's `grid` or `tune` varies."""
+    keys = [key for kind in ("grid", "tune") for axes in _axes(name, settings, kind) for key in axes]
+    return [path_of(key, settings) for key in keys]
+
+
+def is_within(path: SettingPath, paths: Sequence[SettingPath]) -> bool:
+    """Return whether `path` is one of `paths`, or a part of one."""
+    return any(f"{_canonical(path)}.".startswith(f"{_canonical(outer)}.") for outer in paths)
+
+
+def without_axes(name: str, settings: ModelSettings, kind: str, paths: Sequence[SettingPath]) -> Any:
+    """Return the model's `grid` or `tune` without the keys that vary one of `paths`."""
+
+    def stays(key: str) -> bool:  # `early_stopping` may be the model's key or a parameter
+        return not (
+            is_within(path_of(key, settings), paths) or ((key,) == _EARLY_STOPPING and (key,) in paths)
+        )
+
+    given = settings[kind]
+    if not any(_axes(name, settings, kind)):
+        return given
+    grids = [{key: axes[key] for key in axes if stays(str(key))} for axes in as_list(given)]
+    return grids if isinstance(given, list) and any(grids) else grids[0]
+
+
 # Sweeps
 
 
 def is_varied(name: str, settings: ModelSettings, path: SettingPath) -> bool:
     """Return whether the model's `grid` or `tune` varies the setting at `path`."""
-    return any(_canonical(path) in _varied_keys(name, settings, kind) for kind in ("grid", "tune"))
+    return _canonical(path) in map(_canonical, varied_paths(name, settings))
 
 
 def grid_with_sweep(name: str, given: Any, sweep: Sequence[Mapping[SettingPath, Any]]) -> list[Axes]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Annotated, Any
@@ -165,7 +165,16 @@ def parse_model(name: str, settings: ModelSettings) -> ModelSpec:
 
 
 def full_settings(name: str, given: Any) -> ModelSettings:
-    """Return a model's settings over those of its preset.
+    """Return a model's settings over those of its bundled preset."""
+    settings = own_settings(name, given)
+    if settings.get("preset") is None:
+        return settings
+    check_preset(settings["preset"])
+    return _over_preset(preset("model", settings["preset"]), settings)
+
+
+def own_settings(name: str, given: Any) -> ModelSettings:
+    """Return the settings that the user gave a model, in their long form and with the preset's name.
 
     The preset is the one named, or else the one of the model's name. An estimator with a `_target_` of its
     own needs none, and a name with a dot is an import path.
@@ -179,10 +188,7 @@ def full_settings(name: str, given: Any) -> ModelSettings:
             estimator["_target_"] = name
         else:
             settings["preset"] = name
-    if settings.get("preset") is None:
-        return settings
-    check_preset(settings["preset"])
-    return _over_preset(preset("model", settings["preset"]), settings)
+    return settings
 
 
 def _as_settings(name: str, given: Any) -> ModelSettings:
@@ -246,18 +252,21 @@ def inherited_by(target: Any, settings: ModelSettings, also_drop: tuple[str, ...
     return without_keys(settings, "regressor", "space", *also_drop)
 
 
-def check_preset(name: Any) -> None:
-    """Refuse a name that is not a model preset, with a hint that also knows the presets' class names."""
+def check_preset(name: Any, other_models: Sequence[str] = ()) -> None:
+    """Refuse a name that is not a bundled preset. The hint also knows their classes and `other_models`."""
     names = preset_names("model")
     if name in names:
         return
     if isinstance(name, str) and "," in name:
         raise InputError(f"models is the text {name!r}. Put the names in brackets: [{name}].")
     by_class = {preset("model", known)["estimator"]["_target_"].split(".")[-1]: known for known in names}
-    hint = suggest(by_class.get(str(name), name), names, "`foldwise models` lists them.")
+    own = [model for model in other_models if model not in names]
+    of_study = f" A preset may also be another model of this study: {', '.join(own)}." if own else ""
+    hint = suggest(by_class.get(str(name), name), [*names, *own], f"`foldwise models` lists them.{of_study}")
     raise InputError(
-        f"There is no model preset {name!r}. {hint} Your own goes by its import path: "
-        "my_models.MyClassifier, or in a model's settings estimator: {_target_: my_models.MyClassifier}."
+        f"There is no model preset {name!r}. {hint} To use your own estimator, give its import path, such "
+        "as my_models.MyClassifier. In a model's settings, write "
+        "estimator: {_target_: my_models.MyClassifier}."
     )
 
 

@@ -28,7 +28,8 @@ from foldwise import paths
 from foldwise.config.datasets import DatasetSpec, parse_datasets, with_absolute_paths
 from foldwise.config.features import FeatureSets, parse_feature_sets
 from foldwise.config.grids import ModelSet, parse_models
-from foldwise.config.merge import Layer, complete
+from foldwise.config.inheritance import with_inherited
+from foldwise.config.merge import Layer, complete, models_by_name
 from foldwise.config.models import MODEL_KEYS
 from foldwise.config.presets import defaults, preset, preset_names
 from foldwise.config.tuning import TuningSpec, parse_tuning
@@ -137,7 +138,8 @@ def _checked_tuning(given: Any) -> dict[str, Any]:
 
 def _parse_models(given: Any, info: ValidationInfo) -> ModelSet:
     limits = info.data.get("limits", Limits())  # absent if they are faulty, which is then reported first
-    return parse_models(given, limits.fits, info.data.get("feature_sets"), info.data.get("tuning"))
+    models = with_inherited(models_by_name(given))
+    return parse_models(models, limits.fits, info.data.get("feature_sets"), info.data.get("tuning"))
 
 
 class StudyConfig(Spec):
