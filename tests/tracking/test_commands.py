@@ -100,6 +100,40 @@ def listed_runs(page, link, expected):
     return set(names.all_inner_texts())
 
 
+def wait_for_columns(page, expected):
+    """Wait until the table's scores and settings are `expected`, from left to right."""
+    page.wait_for_function(
+        """expected => expected === [...document.querySelectorAll(".ag-header-cell")]
+            .filter(cell => /^(metrics|params)/.test(cell.getAttribute("col-id")))
+            .sort((a, b) => a.getBoundingClientRect().x - b.getBoundingClientRect().x)
+            .map(cell => cell.innerText.trim()).join()""",
+        arg=",".join(expected),
+    )
+
+
+@pytest.mark.slow
+def test_the_button_that_the_command_names_keeps_the_columns_through_a_reload_and_back(deliver, study):
+    deliver(study)
+    columns = ["accuracy", "n_neighbors", "low/accuracy", "high/accuracy"]
+    with running_ui() as (process, link), browser_page(link.partition("/#")[0]) as page:
+        page.goto(link)
+        wait_for_columns(page, columns)
+        page.reload()  # if a later MLflow keeps the columns here, the advice can go
+        page.get_by_text("3 matching runs").wait_for()
+        wait_for_columns(page, [])
+
+        page.goto(link)
+        wait_for_columns(page, columns)
+        [button] = re.findall(r'press "(.+?)"', process.stdout.readline())
+        page.get_by_role("button", name=button).click()
+        page.reload()
+        wait_for_columns(page, columns)
+        page.get_by_role("link", name="iris / lda").click()
+        page.get_by_role("tab", name="Artifacts").wait_for()
+        page.go_back()
+        wait_for_columns(page, columns)
+
+
 @pytest.mark.slow
 def test_the_ui_lists_the_study_compares_two_runs_and_shows_the_report(deliver, study, tmp_path):
     (tmp_path / "uvicorn.py").write_text("raise SystemExit(9)")
@@ -117,7 +151,6 @@ def test_the_ui_lists_the_study_compares_two_runs_and_shows_the_report(deliver, 
         assert listed_runs(page, earlier_link, 3) == {"study (summary)", "iris / lda", f"iris / {KNN[4]}"}
         assert listed_runs(page, link, 4) == {"wines (summary)", "wine / lda", *knn}
         page.get_by_role("gridcell", name=f"{accuracy['lda']:.10f}"[:5]).first.wait_for()
-        page.get_by_role("columnheader", name="n_neighbors").first.wait_for()
 
         for name in knn:
             page.get_by_role("row").filter(has_text=name).get_by_role("checkbox").first.check()

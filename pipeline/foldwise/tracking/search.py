@@ -93,13 +93,25 @@ def filtered_page(experiment_id: str, study_key: str) -> str:
 def save_view(client: MlflowClient, summary: Run) -> str:
     """Store a view of a study's runs that shows their scores and swept settings, and return its page.
 
-    Without a view, which MLflow keeps in a tag of the experiment, the UI hides these columns.
+    Without a view, which MLflow keeps in a tag of the experiment, the UI hides these columns. It applies a
+    view only while the address has no filter, and then adds the filter to the address. So no link can
+    keep the columns through Back or a reload: the user must save the view in the browser.
     """
     experiment_id, study_key = summary.info.experiment_id, summary.data.tags[KEY_TAG]
     metrics = [metric_key(name) for name in summary.data.params["metric"].split(", ")]
-    columns = [f"metrics.`{prefix}{key}`" for key in metrics for prefix in ("", "low/", "high/")]
-    columns += [f"params.`{name}`" for name in summary.data.params.get("grid", "").split(", ") if name]
-    view = {"searchFilter": _study_filter(study_key), "selectedColumns": columns}
+    swept = filter(None, summary.data.params.get("grid", "").split(", "))
+    widths = {  # in pixels, from left to right
+        "attributes.`Run Name`": 300,
+        **{f"metrics.`{key}`": 110 for key in metrics},
+        **{f"params.`{name}`": 110 for name in swept},
+        **{f"metrics.`{end}/{key}`": 130 for key in metrics for end in ("low", "high")},
+    }
+    view = {
+        "searchFilter": _study_filter(study_key),
+        "selectedColumns": list(widths),
+        "columnOrder": list(widths),  # by default, all metrics come before the parameters
+        "columnWidths": widths,
+    }
     client.set_experiment_tag(experiment_id, f"mlflow.sharedViewState.{study_key}", json.dumps(view))
     return _page(experiment_id, viewStateShareKey=study_key)
 

@@ -21,6 +21,10 @@ from foldwise.tracking.ui import find_study_page, serve
 from foldwise.tracking.uri import resolve_uri
 
 _SETTINGS = {"port": int, "tracking.uri": str, "tracking.experiment": str}
+_KEEP_COLUMNS = (
+    'To keep the score columns after Back or a reload, press "Override saved view" above the table. '
+    "If they are gone, open this link again."
+)
 
 
 def main(arguments: list[str]) -> int:
@@ -42,6 +46,8 @@ def main(arguments: list[str]) -> int:
     with serve(uri, settings.get("port")) as server:
         try:
             _print_link(server.url, page)
+            if page:
+                say(_KEEP_COLUMNS)
             status = server.process.wait()
         except KeyboardInterrupt:
             return 130
