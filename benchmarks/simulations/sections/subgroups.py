@@ -16,7 +16,7 @@ from foldwise.data.dataset import RowData
 from foldwise.metrics.batch import Batch, MetricContext
 from foldwise.metrics.catalog import METRICS
 from foldwise.predictions import Predictions
-from foldwise.results.level_scores import Level
+from foldwise.scoring.level_scores import Level
 from simulations.run import ALPHA, Random, Run, row, table
 from simulations.worlds import INPUTS, World
 

@@ -24,7 +24,7 @@ from foldwise.formatting import (
 )
 from foldwise.plot.axes import Axis
 from foldwise.plot.forest import ForestItem, forest_plot
-from foldwise.results.level_scores import MIN_ROWS, Level
+from foldwise.scoring.level_scores import MIN_ROWS, Level
 from foldwise.stats.ranks import as_gains
 
 MAX_MODELS_DRAWN = 3

@@ -9,9 +9,9 @@ from foldwise.data.source_rows import SourceRows
 from foldwise.metrics.metric import Metric
 from foldwise.results import tables
 from foldwise.results.index import CellLocation
-from foldwise.results.level_scores import LevelScore, levels_of
 from foldwise.results.records import DatasetRecord
 from foldwise.scoring.cell import CellResult, one_line
+from foldwise.scoring.level_scores import LevelScore, levels_of
 from foldwise.scoring.summary import DatasetScores
 
 # The scores of extra metrics whose code is not at hand: by model, column, level and metric.

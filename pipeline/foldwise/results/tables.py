@@ -14,11 +14,11 @@ import pyarrow as pa
 from pyarrow import csv
 
 from foldwise.formatting import from_cell, to_cell
-from foldwise.results.level_scores import LevelScore
 from foldwise.results.records import DatasetRecord
 from foldwise.scoring.aggregate import NO_PLUS_FORM, Score
 from foldwise.scoring.bootstrap_estimates import BootstrapEstimates
 from foldwise.scoring.cell import SplitScores, one_line
+from foldwise.scoring.level_scores import LevelScore
 from foldwise.scoring.summary import DatasetScores, ScoreLookup
 
 SUMMARY, SCORES, BOOTSTRAP = "summary.csv", "scores.csv", "bootstrap.csv"
