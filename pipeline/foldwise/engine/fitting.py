@@ -23,7 +23,6 @@ from foldwise.engine.shortcuts.shortcut import Shortcut
 from foldwise.engine.shortcuts.weighted_bins import sorting_bins_once
 from foldwise.engine.split_data import SplitData
 from foldwise.engine.stopping import LearningData
-from foldwise.formatting import redact
 from foldwise.models.clock import work_seconds
 from foldwise.models.column_parameters import place_column_parameters
 from foldwise.models.early_stopping import fit_until_best
@@ -36,6 +35,7 @@ from foldwise.models.row_arguments import GROUPS, WEIGHTS, fit_with
 from foldwise.models.user_code import is_user_file
 from foldwise.predictions import Predictions
 from foldwise.resampling.stopping import StoppingError
+from foldwise.scoring.cell import one_line
 from foldwise.study.label_parameters import relabelled
 
 MAX_MESSAGE_LENGTH = 500
@@ -114,12 +114,12 @@ def fit_alone(model: Model, data: SplitData) -> FittedModel:
 
 def describe_error(error: BaseException) -> str:
     """Return the error on one line, with the last place in the user's own code that it passed through."""
-    name, message = type(error).__name__, _one_line(error)
+    name, message = type(error).__name__, _shortened(error)
     if isinstance(error, MemoryError):
         name, message = "MemoryError", f"ran out of memory. {message}".strip()
     own = [frame for frame in traceback.extract_tb(error.__traceback__) if is_user_file(frame.filename)]
     place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-    return redact(f"{name}: {message}{place}" if message else name + place)
+    return f"{name}: {message}{place}" if message else name + place
 
 
 def distinct_warnings(messages: Iterable[str]) -> tuple[str, ...]:
@@ -177,10 +177,7 @@ def _fit_as(labels: Labels | None, model: Model, data: SplitData) -> FittedModel
         else:
             fit_with(estimator, X_train, y, _row_arguments(data))
         fit_seconds = work_seconds() - start
-        settings = deciding_settings(sklearn.get_config())
-        readout = Readout(
-            len(data.dataset.classes), data.train_classes, labels, settings, bool(model.calibration)
-        )
+        readout = replace(data.readout(model), labels=labels, config=deciding_settings(sklearn.get_config()))
         predictions, predict_seconds = readout.predict(estimator, X_predict)
         if len(data.predict_rows) != len(data.split.test):  # the time would not be that of the test rows
             start = work_seconds()
@@ -250,7 +247,7 @@ def _row_arguments(data: SplitData) -> dict[str, np.ndarray]:
 def _skipped_failures(caught: Sequence[warnings.WarningMessage]) -> tuple[str, ...]:
     """Return the failures that a search of the estimator's own went on without."""
     return distinct_warnings(
-        redact(f"its own search left out a setting: {_last_line(warning.message)}")
+        f"its own search left out a setting: {_last_line(warning.message)}"
         for warning in caught
         if issubclass(warning.category, FitFailedWarning) or str(warning.message).startswith("Scoring failed")
     )
@@ -258,13 +255,13 @@ def _skipped_failures(caught: Sequence[warnings.WarningMessage]) -> tuple[str, .
 
 def _describe_warnings(caught: Sequence[warnings.WarningMessage]) -> tuple[str, ...]:
     return distinct_warnings(
-        redact(f"{warning.category.__name__}: {_one_line(warning.message)}") for warning in caught
+        f"{warning.category.__name__}: {_shortened(warning.message)}" for warning in caught
     )
 
 
 def _last_line(message: object) -> str:
-    return _one_line(str(message).strip().rpartition("\n")[2])
+    return _shortened(str(message).strip().rpartition("\n")[2])
 
 
-def _one_line(message: object) -> str:
-    return " ".join(str(message).split())[:MAX_MESSAGE_LENGTH]
+def _shortened(message: object) -> str:
+    return one_line(str(message))[:MAX_MESSAGE_LENGTH]

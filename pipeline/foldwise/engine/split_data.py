@@ -11,11 +11,10 @@ from scipy import sparse
 
 from foldwise.data.dataset import Dataset, RowData
 from foldwise.engine.work import FitContext
-from foldwise.models.fitted import predict
 from foldwise.models.frames import frame_of
-from foldwise.models.model import Preparation
+from foldwise.models.model import Model, Preparation
 from foldwise.models.preparation import Preparer
-from foldwise.predictions import Predictions
+from foldwise.models.readout import Readout
 from foldwise.resampling.split import Split, training_row_data
 
 
@@ -97,9 +96,10 @@ class SplitData:
             self._preprocessed = preparation, self._preprocess(preparation)
         return self._preprocessed[1]
 
-    def predict(self, estimator: Any, X: Any) -> tuple[Predictions, float]:
-        """Return the predictions of an estimator that was fitted on these rows, and their CPU time."""
-        return predict(estimator, X, self.train_classes, len(self.dataset.classes))
+    def readout(self, model: Model) -> Readout:
+        """Return the readout of a model that was fitted on these rows, before it is calibrated."""
+        classes = len(self.dataset.classes)
+        return Readout(classes, self.train_classes, prefers_decision=bool(model.calibration))
 
     def training_dataset(self) -> WorkerDataset:
         """Return the training rows as a data set of their own, for tuning. The test rows are not in it."""

@@ -143,6 +143,11 @@ class Metric:
         """False for times and sizes, and for an extra metric that was read from a results folder."""
         return bool(self.formula or self.of_classes or self.loss)
 
+    @property
+    def is_scored_by_repeat(self) -> bool:
+        """Whether a repeat's predictions are scored together in every design, and never split by split."""
+        return self.is_count or self.always_pooled
+
     def suits(self, task: str) -> bool:
         """Return whether it applies to `task`."""
         return self.task in (task, "any")

@@ -19,6 +19,7 @@ from foldwise.models.frames import frame_of_new_rows
 from foldwise.models.model import Preparation
 from foldwise.models.preparation import Preparer
 from foldwise.models.readout import Readout
+from foldwise.models.row_arguments import last_step
 from foldwise.models.sources import Sources
 from foldwise.predictions import Predictions
 
@@ -46,7 +47,7 @@ class SavedModel:
     categories: Mapping[str, pd.Categorical] | None = None  # by column: the user's own, for each level
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {type(self._last_step).__name__}, fitted on {self.trained_on}>"
+        return f"<{type(self).__name__}: {type(last_step(self.estimator)).__name__}, fitted on {self.trained_on}>"
 
     @property
     def feature_names(self) -> list[str]:
@@ -70,10 +71,6 @@ class SavedModel:
             self.readout.labels if self.readout and self.readout.labels else range(len(self.labels))
         )
         return self.labels[[called.index(name) for name in self.estimator.classes_]].tolist()
-
-    @property
-    def _last_step(self) -> Any:
-        return self.estimator.steps[-1][1] if hasattr(self.estimator, "steps") else self.estimator
 
     def prediction_table(self, rows: Any) -> pd.DataFrame:
         """Return the column `prediction`, and then `proba_<label>` if the model gives probabilities."""

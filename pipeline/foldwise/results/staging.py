@@ -12,20 +12,10 @@ from typing import Any
 
 from foldwise.errors import InputError
 from foldwise.outfolder import write_remedy
+from foldwise.results import tables
 
 STAGE = ".unfinished"
-_OURS = (
-    "manifest.json",
-    "study.yaml",
-    "summary.csv",
-    "scores.csv",
-    "bootstrap.csv",
-    "seeds.csv",
-    "subgroups.csv",
-    "importance.csv",
-    "models.json",
-    "datasets",
-)
+_OURS = ("manifest.json", "study.yaml", *tables.SCHEMAS, "models.json", "datasets")
 
 
 class Stage:

@@ -11,12 +11,13 @@ from foldwise.results import tables
 from foldwise.results.index import CellLocation
 from foldwise.results.records import DatasetRecord
 from foldwise.scoring.cell import CellResult, one_line
+from foldwise.scoring.inference import Interval
 from foldwise.scoring.level_scores import LevelScore, levels_of
+from foldwise.scoring.methods import NO_CODE
 from foldwise.scoring.summary import DatasetScores
 
 # The scores of extra metrics whose code is not at hand: by model, column, level and metric.
 StoredScores = Mapping[tuple[str, str, str, str], LevelScore]
-_NO_CODE = "no interval: it needs the code of the extra metric, which is not stored with the results"
 
 
 def subgroup_rows(
@@ -67,7 +68,7 @@ def stored_extra_scores(dataset: str, locations: Mapping[str, CellLocation], alp
         for _, stored_name, column, level, metric, *values in table.itertuples(index=False, name=None):
             score = LevelScore(*values)
             if folder.settings.alpha != alpha and not math.isnan(score.low):
-                score = LevelScore(score.value, rows=score.rows, reason=_NO_CODE)
+                score = LevelScore(score.value, rows=score.rows, reason=Interval(reason=NO_CODE).note)
             if model := models.get((folder, stored_name)):
                 found[model, column, level, metric] = score
     return found

@@ -101,17 +101,21 @@ def summarize(dataset: DatasetFits, settings: Settings, extra_metrics: Sequence[
     return tables.to_frame(tables.SUMMARY, [next(piece for name, piece in pieces if name == tables.SUMMARY)])
 
 
+def _metrics(design: Design, settings: Settings, extra_metrics: Sequence[Metric]) -> list[Metric]:
+    ranking = settings.metrics.get(design.context.task)
+    return applicable_metrics(design, [*METRICS.values(), *extra_metrics], ranking)
+
+
 def _score(dataset: DatasetFits, settings: Settings, extra_metrics: Sequence[Metric]) -> DatasetScores:
     names = [metric.name for metric in extra_metrics]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"extra_metrics: two metrics are called {twice[0]!r}. Give one of them a `name`.")
     design = dataset.record.design(dataset.row_data, dataset.splits)
-    ranking = settings.metrics.get(dataset.record.task)
     return score_dataset(
         design,
         list(dataset.fits),
         partial(dataset.cell, design),
-        applicable_metrics(design, [*METRICS.values(), *extra_metrics], ranking),
+        _metrics(design, settings, extra_metrics),
         {},
         settings.alpha,
         settings.seed,
@@ -121,9 +125,8 @@ def _score(dataset: DatasetFits, settings: Settings, extra_metrics: Sequence[Met
 def _score_subgroups(
     dataset: DatasetFits, scored: DatasetScores, settings: Settings, extra_metrics: Sequence[Metric]
 ) -> list[tuple]:
-    design, ranking = scored.design, settings.metrics.get(dataset.record.task)
-    metrics = applicable_metrics(design, [*METRICS.values(), *extra_metrics], ranking)
-    cells = {model: partial(dataset.cell, design, model) for model in dataset.fits}
+    metrics = _metrics(scored.design, settings, extra_metrics)
+    cells = {model: partial(dataset.cell, scored.design, model) for model in dataset.fits}
     return subgroup_rows(
         dataset.record, scored, dataset.source_rows, cells, metrics, {}, settings.alpha, settings.seed
     )

@@ -78,11 +78,9 @@ def _choose(scores: SplitScores, pool: bool, design: Design) -> Score:
         return _bootstrap(scores, design)
     if design.leaves_one_out:
         return _pooled(scores, design, _POOLED_RANKING if metric.needs == "score" else "")
-    if metric.always_pooled:
-        note = "it has no bootstrap estimate: this is the mean over the replicates' out-of-bag rows"
-        return _pooled(scores, design, note if design.traits.with_replacement else "")
-    if metric.is_count:
-        note = "a count has no bootstrap estimate: this is the mean over the replicates' out-of-bag rows"
+    if metric.is_scored_by_repeat:
+        subject = "a count" if metric.is_count else "this metric"
+        note = f"{subject} has no bootstrap estimate: this is the mean over the replicates' out-of-bag rows"
         return _pooled(scores, design, note if design.traits.with_replacement else "")
     if scores.problem:
         return Score(how=MEAN)

@@ -19,8 +19,6 @@ from foldwise.scoring.seeds import seed_mean
 
 NO_TIME = "shared work with others and have no time of their own; use share=false to time each fit alone"
 
-NO_TIME = "shared work with others and have no time of their own; use share=false to time each fit alone"
-
 
 @dataclass(frozen=True, eq=False)
 class CellResult:
@@ -181,7 +179,7 @@ class _SeedScorer:
             repeats, pooled_problem = metric.score_with_reason(self._by_repeat)
             problem = pooled_problem or problem
         estimates = None
-        if self._design.traits.with_replacement and not (metric.is_count or metric.always_pooled):
+        if self._design.traits.with_replacement and not metric.is_scored_by_repeat:
             estimates = BootstrapEstimates() if problem else self._replicates.estimate(metric, splits)
         other, counted = metric.pooled_with, self._design.counted_splits
         other_undefined = other is not None and bool(np.isnan(other.score(self._by_split)[counted]).any())

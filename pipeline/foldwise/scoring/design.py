@@ -135,6 +135,11 @@ class Design:
         return (self.weights > 0)[self.test.row]
 
     @cached_property
+    def rows_per_split(self) -> float:
+        """The mean number of such rows in an outer split."""
+        return float(np.count_nonzero(self.counted) / len(self.outer))
+
+    @cached_property
     def counted_splits(self) -> np.ndarray:
         """Which outer splits test such a row. The others have no score, and are left out of means."""
         return np.bincount(self.test.split, self.counted, len(self.outer)) > 0
@@ -250,8 +255,7 @@ class Design:
         if len(self.outer) == 1:
             return 1.0
         factor = 1 / len(self.dependence.distinct) + self.dependence.test_train_ratio
-        per_split = np.count_nonzero(self.counted) / len(self.outer)
-        return max(1.0, float(factor * len(self.tested_rows) / per_split))
+        return max(1.0, float(factor * len(self.tested_rows) / self.rows_per_split))
 
     @cached_property
     def _test_size(self) -> float:

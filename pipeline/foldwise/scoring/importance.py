@@ -124,11 +124,8 @@ def estimate_importance(
     if len(dependence.distinct) == 1:  # rows close in time are not independent
         found = replace(of_rows, se=of_rows.se * np.nan) if design.traits.time_ordered else of_rows
     else:
-        weights = None
-        if design.has_unequal_weights and not metric.is_count:
-            weights = SplitWeights(design.split_weights, design.weighted_df)
-        found = estimate_over_splits(CORRECTED_T, losses, dependence, weights)
-        least = of_rows.se * np.sqrt(_share_in_a_split(design))
+        found = estimate_over_splits(CORRECTED_T, losses, dependence, SplitWeights.of(design, metric))
+        least = of_rows.se * np.sqrt(design.rows_per_split / max(1, len(design.tested_rows)))
         se = np.where(least > found.se, least, found.se)
         found = Estimate(found.value, se, np.minimum(found.df, max(1, design.units - 1)))
         if design.reuses_test_set:
@@ -141,11 +138,6 @@ def estimate_importance(
 def is_needed(estimate: Estimate, alpha: float) -> np.ndarray:
     """Mark the inputs whose importance is above zero, by Holm's procedure over all of them."""
     return (holm(estimate.p) < alpha) & (estimate.value > 0)
-
-
-def _share_in_a_split(design: Design) -> float:
-    """Return the share of all distinct test rows that one split tests."""
-    return float(np.count_nonzero(design.counted) / len(design.outer) / max(1, len(design.tested_rows)))
 
 
 def _mean_of_defined(values: np.ndarray) -> np.ndarray:

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from foldwise.metrics.metric import Metric
 from foldwise.predictions import Predictions
 from foldwise.resampling.split_tests import CORRECTED_T, SplitDependence, SplitTest, StatisticalTest
-from foldwise.scoring.aggregate import POOLED
+from foldwise.scoring.aggregate import POOLED, Score
+from foldwise.scoring.cell import SplitScores
 from foldwise.scoring.design import Design
 from foldwise.scoring.seeds import seed_mean
 from foldwise.stats.proportions import paired_shares
@@ -28,6 +29,14 @@ class SplitWeights(NamedTuple):
 
     means: np.ndarray  # the mean weight of each split's test rows
     df: float
+
+    @classmethod
+    def of(cls, design: Design, metric: Metric) -> SplitWeights | None:
+        """Return what `estimate_over_splits` must allow for. Times and counts are not weighted means."""
+        is_mean = metric.needs != "fit" and not metric.is_count
+        if not (is_mean and design.has_unequal_weights):
+            return None
+        return cls(design.split_weights, design.weighted_df)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +55,23 @@ class MetricScores:
     by_variance_split: np.ndarray | None = None  # models by the design's `variance_splits`
     # The predictions of each of a model's seeds, where `values` may be means over several.
     predictions_by_seed: Callable[[int], Sequence[Predictions]] | None = None
+
+    @classmethod
+    def of_one_model(
+        cls, design: Design, scores: SplitScores, score: Score, by_seed: Sequence[Predictions], seed: int
+    ) -> MetricScores:
+        """Return the scores of one model, at position 0. `by_seed` has its seeds' test predictions."""
+        return cls(
+            design,
+            scores.metric,
+            score.how,
+            np.array([score.value]),
+            scores.splits[None],
+            lambda model: by_seed[0],
+            seed,
+            by_variance_split=None if scores.variance is None else scores.variance[None],
+            predictions_by_seed=lambda model: by_seed,
+        )
 
     def seeds_of(self, model: int) -> Sequence[Predictions]:
         """Return the predictions of each of the model's seeds. Most models have one."""
@@ -67,11 +93,7 @@ class MetricScores:
 
     @property
     def split_weights(self) -> SplitWeights | None:
-        """What `estimate_over_splits` must allow for. Times and counts are not weighted means."""
-        is_mean = self.metric.needs != "fit" and not self.metric.is_count
-        if not (is_mean and self.design.has_unequal_weights):
-            return None
-        return SplitWeights(self.design.split_weights, self.design.weighted_df)
+        return SplitWeights.of(self.design, self.metric)
 
     def for_each_model(self, compute: Callable[[Predictions], np.ndarray], filler: float) -> np.ndarray:
         """Return `over_seeds` of each model, as rows. One model's predictions are read at a time."""
@@ -87,6 +109,11 @@ class Interval(NamedTuple):
     high: float = np.nan
     margin: float = np.nan  # half the width of a t interval, before anything cut or widened it
     reason: str = ""
+
+    @property
+    def note(self) -> str:
+        """What the column `reason` of a table says of it; empty if there is an interval."""
+        return self.reason and f"no interval: {self.reason}"
 
 
 class Pairs(NamedTuple):

@@ -21,12 +21,13 @@ from foldwise.metrics.metric import Metric
 from foldwise.metrics.subsets import BootstrapSamples, Subsets
 from foldwise.predictions import Predictions
 from foldwise.resampling.split import Split
-from foldwise.scoring.aggregate import POOLED, aggregate
+from foldwise.scoring.aggregate import POOLED, Score, aggregate
 from foldwise.scoring.bootstrap_estimates import Replicates
 from foldwise.scoring.cell import SplitScores, one_line
 from foldwise.scoring.design import Design
 from foldwise.scoring.inference import Interval, MetricScores
-from foldwise.scoring.methods import Method, skewed_interval
+from foldwise.scoring.methods import IS_COUNT, ONE_ROW, Method, skewed_interval
+from foldwise.scoring.row_bootstrap import bundle_units
 from foldwise.scoring.seeds import seed_mean
 from foldwise.stats.proportions import wilson
 from foldwise.stats.student import Estimate
@@ -132,12 +133,7 @@ class Level:
         Unequal weights give fewer. A heavy unit cannot hide its own error here, as it can in a bootstrap.
         """
         if bundles not in self._jackknives:
-            unit, units = self.units, int(self.units.max()) + 1
-            if units > bundles:
-                unit, units = (
-                    (np.random.default_rng([self.seed, 3]).permutation(units) % bundles)[unit],
-                    bundles,
-                )
+            unit, units = bundle_units(self.units, bundles, [self.seed, 3])
             df = min(units - 1, self.design.weighted_df)
             self._jackknives[bundles] = BootstrapSamples(1 - np.eye(units), unit), df
         return self._jackknives[bundles]
@@ -149,14 +145,12 @@ class Level:
     @cached_property
     def _tested(self) -> np.ndarray:
         """Its distinct test rows, but for those of weight 0."""
-        rows, weights = self.whole.test.row[self.positions], self.whole.row_data.score_weight
-        return np.flatnonzero(np.bincount(rows if weights is None else rows[weights[rows] > 0]))
+        return np.flatnonzero(np.bincount(self.whole.test.row[self._by_repeat]))
 
     @cached_property
     def _by_repeat(self) -> np.ndarray:
-        positions, weights = self.positions, self.whole.test.data.score_weight
-        if weights is not None:
-            positions = positions[weights[positions] > 0]
+        """Its `positions` in order of their repeat, but for those of weight 0."""
+        positions = self.positions[self.whole.counted[self.positions]]
         return positions[np.argsort(self.whole.repeat[self.whole.test.split[positions]], kind="stable")]
 
     @cached_property
@@ -188,18 +182,17 @@ class _LevelScorer(Method):
         by_seed, problems = zip(*map(metric.score_with_reason, self._by_repeat), strict=True)
         repeats, problem = seed_mean(by_seed), next(filter(None, problems), "")
         value = math.nan if problem else self._value(metric, by_seed)
+        scores = SplitScores(metric, repeats, repeats)
         if math.isnan(value):
-            [undefined] = aggregate([SplitScores(metric, repeats, repeats)], self._design)
+            [undefined] = aggregate([scores], self._design)
             reason = problem or "; ".join([*level.caveats, undefined.reason])
             return LevelScore(rows=level.rows, reason=one_line(reason))
         found = Interval(reason=self._why_no_interval(metric))
         if not found.reason:
-            scores = MetricScores(
-                self._design, metric, POOLED, np.array([value]), repeats[None], self._own, level.seed
-            )
-            found = self.interval(replace(scores, predictions_by_seed=lambda model: self._seeds), 0, alpha)
-        last = f"no interval: {found.reason}" if found.reason else level.interval_caveat
-        reason = one_line("; ".join(filter(None, [*level.caveats, last])))
+            score = Score(value, how=POOLED)
+            alone = MetricScores.of_one_model(self._design, scores, score, self._seeds, level.seed)
+            found = self.interval(alone, 0, alpha)
+        reason = one_line("; ".join(filter(None, [*level.caveats, found.note or level.interval_caveat])))
         return LevelScore(value, float(found.low), float(found.high), level.rows, reason)
 
     def estimate(self, scores: MetricScores, model: int) -> Estimate:
@@ -241,7 +234,7 @@ class _LevelScorer(Method):
 
     def _value(self, metric: Metric, by_seed: Sequence[np.ndarray]) -> float:
         """Return the mean over the repeats that define it or, under the bootstrap, the out-of-bag score."""
-        is_of_rows = not (metric.is_count or metric.always_pooled or metric.needs == "score" or metric.source)
+        is_of_rows = not (metric.is_scored_by_repeat or metric.needs == "score" or metric.source)
         if self._design.traits.with_replacement and is_of_rows:
             pairs = zip(self._replicates, by_seed, strict=True)
             return float(seed_mean([one.estimate(metric, repeats).oob for one, repeats in pairs]))
@@ -252,19 +245,16 @@ class _LevelScorer(Method):
     def _why_no_interval(self, metric: Metric) -> str:
         level, whole = self._level, self._level.whole
         if metric.is_count:
-            return "a count describes these rows only"
+            return IS_COUNT
         if metric.needs == "score" and whole.leaves_one_out and level.fits > 1:
             return "ranking the scores of leave-one-out fits together is biased; use stratified folds"
         if not level.units.any():
             in_time = "rows close in time are not independent, and one split tests them all"
-            return in_time if whole.traits.time_ordered else "there is one test row"
+            return in_time if whole.traits.time_ordered else ONE_ROW
         if metric.proportion or metric.is_roc_area:
             return ""
         is_few = level.rows < MIN_ROWS or (not metric.loss and level.rarest_class_rows < MIN_CLASS_ROWS)
         return "too few rows" if is_few else ""
-
-    def _own(self, model: int) -> Predictions:
-        return self._seeds[0]
 
     def _batches(self, subsets: Subsets | BootstrapSamples) -> list[Batch]:
         return [Batch(self._design.test.data, one, self._design.context, subsets) for one in self._seeds]

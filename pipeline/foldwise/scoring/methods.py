@@ -28,8 +28,12 @@ from foldwise.stats.proportions import mcnemar, paired_shares, wilson
 from foldwise.stats.ranks import differences
 from foldwise.stats.student import Estimate
 
+# Folders of 1.0.0 hold this one, and `Folder` looks for it there, so its wording must stay.
 NO_SPREAD = "the score does not vary, so its uncertainty cannot be measured"
 TOO_FEW = "too few splits or rows define the score"
+NO_CODE = "it needs the code of the extra metric, which is not stored with the results"
+IS_COUNT = "a count describes these rows only"
+ONE_ROW = "there is one test row"
 MAX_LOG_SHIFT = 50.0  # keeps the exponential finite
 
 
@@ -149,17 +153,19 @@ class PairedBootstrap(Method):
     def estimate(self, scores: MetricScores, model: int) -> Estimate:
         bootstrap = row_bootstrap(scores.design, scores.seed)
         se = bootstrap.standard_error(scores.over_seeds(model, partial(bootstrap.scores, scores.metric)))
-        widening = scores.design.variance_inflation**0.5
-        return scores.design.weigh(Estimate(np.array(scores.values[model]), se * widening, bootstrap.df))
+        return self._widened(Estimate(np.array(scores.values[model]), se, bootstrap.df), scores.design)
 
     def compare(self, scores: MetricScores, pairs: Pairs) -> PairTests:
         """p comes from the standard error, because a share of replicates is never small enough for Holm."""
         bootstrap = row_bootstrap(scores.design, scores.seed)
         replicates = scores.for_each_model(lambda found: bootstrap.scores(scores.metric, found), np.nan)
         se = np.concatenate(list(map(bootstrap.standard_error, pairs.differences_in_chunks(replicates))))
-        widening = scores.design.variance_inflation**0.5
-        estimate = Estimate(pairs.differences(scores.values), se * widening, bootstrap.df)
-        return PairTests.of(PairedBootstrap.test, scores.design.weigh(estimate))
+        estimate = Estimate(pairs.differences(scores.values), se, bootstrap.df)
+        return PairTests.of(PairedBootstrap.test, self._widened(estimate, scores.design))
+
+    def _widened(self, estimate: Estimate, design: Design) -> Estimate:
+        """Allow for the overlap of the training sets, and for unequal weights."""
+        return design.weigh(replace(estimate, se=estimate.se * design.variance_inflation**0.5))
 
 
 class Binomial(PairedBootstrap):
@@ -256,7 +262,7 @@ class UnpairedBootstrap(Method):
         return Estimate(np.array(scores.values[model]), scores.stored_errors()[model], df)
 
     def interval(self, scores: MetricScores, model: int, alpha: float) -> Interval:
-        return Interval(reason="it needs the code of the extra metric, which is not stored with the results")
+        return Interval(reason=NO_CODE)
 
     def compare(self, scores: MetricScores, pairs: Pairs) -> PairTests:
         assert scores.stored_errors is not None
@@ -293,11 +299,7 @@ def why_no_standard_error(scores: MetricScores) -> str:
     if design.traits.time_ordered:
         return "rows close in time are not independent, and it is one score for all of them"
     if design.units < 2:
-        return (
-            "there is one test row"
-            if design.row_data.groups is None
-            else "the test rows are all of one group"
-        )
+        return ONE_ROW if design.row_data.groups is None else "the test rows are all of one group"
     if metric.needs == "score" and len(design.outer) > 1:
         return "ranking the scores of different fits together is biased; use stratified folds"
     return ""
@@ -306,7 +308,7 @@ def why_no_standard_error(scores: MetricScores) -> str:
 def interval(scores: MetricScores, model: int, alpha: float) -> Interval:
     """Return the 1 - `alpha` interval around one model's value, or the reason why there is none."""
     if scores.metric.is_count:
-        return Interval(reason="a count describes these rows only")
+        return Interval(reason=IS_COUNT)
     if uses_training_error(scores.how):
         return Interval(reason="the estimate mixes in training rows; resampling.estimate=oob has one")
     if reason := why_no_standard_error(scores):

@@ -6,6 +6,7 @@ put at random into that many bundles, which leaves the variance of a sum as it w
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -72,10 +73,16 @@ def row_bootstrap(design: Design, seed: int) -> RowBootstrap:
     name = design.test.row if groups is None else groups
     # A row of weight zero adds nothing wherever it is put, and must not be a unit of its own.
     _, unit = np.unique(np.where(design.counted, name, name[design.counted.argmax()]), return_inverse=True)
-    units = int(unit.max()) + 1
-    if units > MAX_UNITS:
-        unit, units = np.random.default_rng([seed, 1]).permutation(units)[unit] % MAX_UNITS, MAX_UNITS
+    unit, units = bundle_units(unit, MAX_UNITS, [seed, 1])
     return RowBootstrap(design, unit, _draw_counts(units, seed))
+
+
+def bundle_units(unit: np.ndarray, limit: int, seed: Sequence[int]) -> tuple[np.ndarray, int]:
+    """Return each row's unit and the number of units, after merging them at random if over `limit`."""
+    units = int(unit.max()) + 1
+    if units <= limit:
+        return unit, units
+    return np.random.default_rng(seed).permutation(units)[unit] % limit, limit
 
 
 @lru_cache(maxsize=2)

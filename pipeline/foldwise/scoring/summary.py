@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from foldwise.metrics.metric import Metric
-from foldwise.predictions import Predictions
 from foldwise.scoring.aggregate import Score, aggregate, seed_values
 from foldwise.scoring.cell import CellResult, CellScorer, SplitScores, one_line
 from foldwise.scoring.design import Design
@@ -102,23 +101,13 @@ def _with_interval(
     seed: int,
 ) -> tuple[Score, float]:
     """Return `score` with its interval, or with the reason why it has none; and the margin of error."""
-
-    def predictions_of(model: int) -> Predictions:
-        assert cell.test is not None
-        return cell.test
-
     reasons, margin = [score.reason], math.nan
     if not math.isnan(score.value) and scores.label is not None:
         reasons.append("per-class values have no interval")
     elif not math.isnan(score.value):
-        values, by_split = np.array([score.value]), scores.splits[None]
-        alone = MetricScores(design, scores.metric, score.how, values, by_split, predictions_of, seed)
-        alone = replace(alone, predictions_by_seed=lambda model: cell.test_by_seed)
-        if scores.variance is not None:
-            alone = replace(alone, by_variance_split=scores.variance[None])
-        low, high, margin, reason = interval(alone, 0, alpha)
-        score = replace(score, low=float(low), high=float(high))
-        reasons.append(reason and f"no interval: {reason}")
+        found = interval(MetricScores.of_one_model(design, scores, score, cell.test_by_seed, seed), 0, alpha)
+        score, margin = replace(score, low=float(found.low), high=float(found.high)), found.margin
+        reasons.append(found.note)
     return replace(score, reason=one_line("; ".join(filter(None, reasons)))), margin
 
 

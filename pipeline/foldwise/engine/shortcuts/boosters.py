@@ -16,7 +16,6 @@ from foldwise.engine.work import FitContext
 from foldwise.models.column_parameters import place_column_parameters
 from foldwise.models.global_state import isolated
 from foldwise.models.model import Model
-from foldwise.models.readout import Readout
 from foldwise.models.size import booster_leaves
 from foldwise.resampling.split import Split
 
@@ -85,10 +84,7 @@ def predict_all(models: Sequence[Model], data: SplitData) -> Iterator[SharedPred
         for position, model in enumerate(models):
             rounds = kept[model.estimator.n_estimators - 1]
             limit = {"num_iteration": rounds} if is_lightgbm else {"iteration_range": (0, rounds)}
-            readout = Readout(
-                len(data.dataset.classes), data.train_classes, prefers_decision=bool(model.calibration)
-            )
-            predictions, _ = readout.predict(_FirstRounds(fitted, limit), inputs.X_predict)
+            predictions, _ = data.readout(model).predict(_FirstRounds(fitted, limit), inputs.X_predict)
             yield SharedPrediction(position, predictions, size=(float(leaves[:rounds].sum()), "leaves"))
 
 

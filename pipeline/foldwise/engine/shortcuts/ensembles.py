@@ -19,7 +19,6 @@ from foldwise.engine.shortcuts.weighted_bins import sorting_bins_once
 from foldwise.engine.split_data import SplitData
 from foldwise.engine.work import FitContext
 from foldwise.models.model import Model
-from foldwise.models.readout import Readout
 from foldwise.resampling.split import Split
 
 # The parameter that sets the size, and the attribute that holds the members.
@@ -76,10 +75,7 @@ def predict_all(models: Sequence[Model], data: SplitData) -> Iterator[SharedPred
         fitted = clone(largest).fit(inputs.X_train, data.y, sample_weight=data.row_data.fit_weight)
     for position, model in enumerate(models):
         smaller = _first(fitted, size, members, getattr(model.estimator, size))
-        readout = Readout(
-            len(data.dataset.classes), data.train_classes, prefers_decision=bool(model.calibration)
-        )
-        yield SharedPrediction(position, readout.predict(smaller, inputs.X_predict)[0], smaller)
+        yield SharedPrediction(position, data.readout(model).predict(smaller, inputs.X_predict)[0], smaller)
 
 
 def _first(fitted: Any, size: str, members: str, count: int) -> Any:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import sklearn
@@ -70,22 +69,22 @@ def predict_all(models: Sequence[Model], data: SplitData) -> Iterator[SharedPred
     for gamma, positions in by_gamma.items():
         if gamma * longest <= MAX_EXPONENT:
             np.exp(np.multiply(distances, -gamma, out=kernel), out=kernel)
-            machines = {position: models[position].estimator for position in positions}
+            machines = {position: models[position] for position in positions}
             yield from _along_c(machines, kernel[:size], y, kernel[size:], data)
 
 
 def _along_c(
-    machines: dict[int, Any], train: np.ndarray, y: np.ndarray, predicted: np.ndarray, data: SplitData
+    machines: dict[int, Model], train: np.ndarray, y: np.ndarray, predicted: np.ndarray, data: SplitData
 ) -> Iterator[SharedPrediction]:
     """A solution with no multiplier at the bound meets the optimality conditions of every larger C too."""
-    unbounded, order = False, sorted(machines, key=lambda position: machines[position].C)
+    unbounded, order = False, sorted(machines, key=lambda position: machines[position].estimator.C)
     for position in order:
         if not unbounded:
-            svm = copy.copy(machines[position])
+            svm, readout = copy.copy(machines[position].estimator), data.readout(machines[position])
             svm.kernel = "precomputed"
             # The machines differ only in C, which `group_key` has checked, so the first is checked for all.
             with sklearn.config_context(assume_finite=True, skip_parameter_validation=position != order[0]):
-                predictions, _ = data.predict(svm.fit(train, y), predicted)
+                predictions, _ = readout.predict(svm.fit(train, y), predicted)
             unbounded = svm.class_weight is None and np.abs(svm.dual_coef_).max(initial=0) < svm.C
         yield SharedPrediction(position, predictions, size=(len(svm.support_), "support vectors"))
 
