@@ -491,3 +491,18 @@ def test_a_faulty_study_file(text, message, capsys):
     Path("s.yaml").write_text(text)
     assert call("s.yaml") == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("words", "searched"),
+    [
+        (["model=svm_rbf", "model.tune=auto", "model.space={C:[1,2]}"], {"C": [1, 2]}),
+        (["-m", "model=svm_rbf,logistic", "model.tune=auto", "model.space={C:[1,2]}"], {"C": [1, 2]}),
+        (["model=logistic", "model.tune=auto", "model.space.C={uniform:[1,2]}"], {"C": {"uniform": [1, 2]}}),
+        (["ranged.yaml", "models.svm_rbf.tune.C=[1,2]"], {"C": [1, 2], "gamma": [0.1]}),
+    ],
+)
+def test_values_to_search_replace_the_earlier_ones(words, searched):
+    Path("ranged.yaml").write_text("models: {svm_rbf: {tune: {C: {loguniform: [1, 9]}, gamma: [0.1]}}}")
+    results = run(*words, "dataset=iris", "resampling=holdout", "tuning.draws=2")
+    assert all(model.tune == searched for model in results.models.values())

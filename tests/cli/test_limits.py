@@ -28,6 +28,7 @@ def nested(levels, form):
         (["-m", "alpha=range(0.01,0.1,1e-12)"], "limits.jobs"),
         (["-m", "seed=range(200)", "model.estimator.n_neighbors=range(1,200)"], "limits.jobs"),
         (["-m", "seed=1,2,3", "limits.jobs=2"], "more than 2 jobs"),
+        (["-m", "seed=1,2,3", "limits.jobs=2", "hydra/sweeper=basic"], "more than 2 jobs"),
         (["-m", "seed=range(1,5,0)"], "a step of 0"),
         (["scaling=[1000000000]"], "limits.generated_mb"),
         (["noise.attributes=1000000000"], "limits.encoded_columns"),

@@ -59,6 +59,18 @@ def test_another_estimator_keeps_only_the_preprocessing():
 def test_a_bundled_presets_name_means_that_preset_even_if_a_model_has_it():
     results = evaluated({"knn": {"estimator": {"p": 1}}, "other": {"preset": "knn"}})
     assert keys(results)["other"] == keys(evaluated(["knn"]))["knn"] != keys(results)["knn"]
+    [note] = [one for one in results.datasets["wine"].notices if one["code"] == "shadowed_preset"]
+    assert "'other' starts from the bundled preset 'knn'" in note["message"]
+
+
+def test_a_namesake_that_changes_nothing_for_the_other_model_gets_no_note():
+    results = evaluated({"knn": {"estimator": {"p": 1}}, "other": {"preset": "knn", "estimator": {"p": 3}}})
+    assert "shadowed_preset" not in [one["code"] for one in results.datasets["wine"].notices]
+
+
+def test_a_value_takes_its_parameter_out_of_an_inherited_space():
+    mine = MINE | {"space": {"p": [1, 3], "weights": ["uniform", "distance"]}, "tune": "auto"}
+    assert evaluated({"mine": mine, "l2": ABLATION}).models["l2"].tune == {"weights": ["uniform", "distance"]}
 
 
 def test_a_value_replaces_an_inherited_axis_and_the_description_stays_behind():

@@ -41,9 +41,12 @@ from foldwise.data.entry import ENTRY_KEYS
 from foldwise.errors import InputError, check_choice, suggest
 from foldwise.formatting import redact
 from foldwise.limits import Limits
+from foldwise.models.model import DISTRIBUTIONS
 
 OUR_LAUNCHER = "foldwise"
 
+# Our sweeper is Hydra's basic one, except that it checks limits.jobs before it lists the jobs.
+_BASIC_SWEEPER, _OUR_SWEEPER = "hydra/sweeper=basic", "hydra/sweeper=foldwise"
 _GROUPS = ("dataset", "model", "resampling", "engine")
 _RESET_BY_NULL = ("resampling", "engine", "costs", "noise", "tracking", "limits")  # to their defaults
 _ADDRESS_KEYS = ("tracking.uri", "engine.address")  # they may hold a password
@@ -51,6 +54,8 @@ _INTERPOLATED_SECRET = re.compile(r":\$\{[^@]*\}@|=\$\{")
 _ENTRY_LISTS = ("numeric", "categorical", "drop", "columns", "missing", "not_missing")
 _SWEEP_FUNCTION = re.compile(r"(glob|choice|range|sort|shuffle|tag)\(.*\)")
 _SEVERAL_LISTS = re.compile(r"\[[^\[\]]*\](,\[[^\[\]]*\])+")
+_SEARCH_KEY = re.compile(r"(model|models\.[^.]+)\.((?P<space>space)|(space|tune)\.[^.]+)")
+_LIST_OR_RANGE = re.compile(rf"\[|\{{ *({'|'.join(DISTRIBUTIONS)}) *:")
 _SYNTAX = "Settings are key=value with no spaces, lists are [a,b], and a path with spaces needs quotes."
 
 
@@ -111,6 +116,7 @@ def read_request(words: Sequence[str], config_dir: Path | None) -> Request:
         request.study_files.append(experiment_file("default"))
     request.limits = _limits(settings)
     _store_studies(request)
+    request.overrides = [_OUR_SWEEPER if word == _BASIC_SWEEPER else word for word in request.overrides]
     for override in OverridesParser.create().parse_overrides(request.overrides):
         if override.is_sweep_override():
             request.sweeps.append(str(override.input_line).lstrip("+"))
@@ -237,6 +243,9 @@ def _add_setting(request: Request, setting: str, settings: Sequence[str], config
         _set_literal(request, key, {"true": True, "false": False}.get(value.lower(), unquote(value)))
     elif key == "costs":
         _set_literal(request, key, parse_value(value, key))
+    elif _sets_search_values(key, value):
+        # Hydra would merge the new values into the old ones, and fails where a list meets a range.
+        request.overrides += [f"++{key}=null", f"+{key}={value}"]
     elif head in defaults():
         request.overrides.append(f"++{key}={value}")
     elif written != key and any("${" + key in other for other in settings):
@@ -246,6 +255,14 @@ def _add_setting(request: Request, setting: str, settings: Sequence[str], config
         parameter = f"A model's parameter is set as model.estimator.{key}={value}; --help lists the keys."
         hint = unknown_key_hint(head, ["experiment", *ENTRY_KEYS], parameter)
         raise InputError(f"Unknown key {head!r}. {hint}")
+
+
+def _sets_search_values(key: str, value: str) -> bool:
+    """Return whether an override gives a model's whole `space`, or one list or range of it or of `tune`."""
+    match = _SEARCH_KEY.fullmatch(key)
+    if not match or OverridesParser.create().parse_override(f"{key}={value}").is_sweep_override():
+        return False
+    return bool(match["space"] or _LIST_OR_RANGE.match(value))
 
 
 def _without_entry_prefix(key: str) -> str:

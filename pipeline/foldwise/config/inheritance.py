@@ -21,6 +21,7 @@ from foldwise.config.models import (
     own_settings,
 )
 from foldwise.config.presets import preset, preset_names
+from foldwise.config.spaces import without_parameters
 from foldwise.errors import InputError
 
 
@@ -80,6 +81,9 @@ def _over_model(name: str, own: ModelSettings, parent: str, of_parent: Any) -> M
     # The user's description of one model would be wrong for its ablation. The preset's still holds.
     if not base.get("preset") or base.get("description") != preset("model", base["preset"])["description"]:
         inherited = without_keys(inherited, "description")
+    if isinstance(inherited.get("space"), Mapping):
+        fixed = [*own["estimator"], *as_target(own.get("regressor"))]
+        inherited["space"] = without_parameters(inherited["space"], fixed)
     replaced = _paths_set(name, own, base)
     for kind in ("grid", "tune"):  # or their values would take the place of the one that `own` sets
         if inherited.get(kind):

@@ -108,8 +108,7 @@ def from_arrow(array: Any) -> Cells:
     if pa.types.is_dictionary(kind):
         return from_arrow(array.cast(kind.value_type))
     if getattr(kind, "extension_name", "").startswith("pandas."):  # periods and intervals, stored as numbers
-        series = array.to_pandas()
-        return from_values(series.astype(object).where(series.notna(), None).tolist())
+        return _from_objects(array.to_pandas())
     if pa.types.is_decimal(kind) and kind.scale > 0:
         return from_arrow(array.cast(TEXT).cast(pa.float64()))
     if pa.types.is_floating(kind) or (pa.types.is_integer(kind) and _fits_a_float(array)):
@@ -139,6 +138,10 @@ def from_series(series: pd.Series) -> Cells:
             return from_arrow(pa.array(series, from_pandas=True))
         except pa.ArrowException:  # categories of mixed types, complex numbers
             pass
+    return _from_objects(series)
+
+
+def _from_objects(series: pd.Series) -> Cells:
     return from_values(series.astype(object).where(series.notna(), None).tolist())
 
 

@@ -132,11 +132,7 @@ def _unseen_levels(dataset: Dataset) -> list[Notice]:
 
 
 def _missing_values(dataset: Dataset) -> list[Notice]:
-    X = dataset.X
-    if sparse.issparse(X):
-        missing = np.bincount(X.indices[np.isnan(X.data)], minlength=X.shape[1])
-    else:
-        missing = np.isnan(X).sum(axis=0)
+    missing = dataset.count_missing()
     if not missing.any():
         return []
     names = [dataset.columns[j].name for j in np.flatnonzero(missing)]

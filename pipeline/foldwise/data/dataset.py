@@ -29,6 +29,11 @@ class Column:
     decimal: str | None = field(default=".", compare=False)  # the mark in its file; None if that showed none
     ordered: bool = False  # whether `levels` run from lowest to highest; they may then include unused ones
 
+    @property
+    def source(self) -> str:
+        """The name of the user's column that this input comes from: 'seen' for 'seen (days)'."""
+        return self.date[0] if self.date else self.name
+
 
 @dataclass(frozen=True)
 class Notice:
@@ -105,6 +110,13 @@ class Dataset:
     @property
     def time(self) -> np.ndarray | None:
         return self.row_data.time
+
+    def count_missing(self) -> np.ndarray:
+        """Return the number of missing values in each input."""
+        X = self.X
+        if sparse.issparse(X):
+            return np.bincount(X.indices[np.isnan(X.data)], minlength=X.shape[1])
+        return np.isnan(X).sum(axis=0) if np.isnan(X.sum()) else np.zeros(X.shape[1], dtype=int)
 
     def take(self, rows: np.ndarray) -> Dataset:
         """Return `rows` as a data set of their own."""

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import codecs
-import math
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Real
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -22,7 +20,7 @@ from pydantic import (
 )
 
 from foldwise.errors import InputError, check_choice, check_keys
-from foldwise.validation import AnySpec, Integer, Spec, expects, validate
+from foldwise.validation import AnySpec, Integer, Spec, expects, is_number, validate
 
 FORMATS = ("csv", "excel", "parquet", "arff", "svmlight", "c45", "r", "spss", "stata", "sas")
 WHITESPACE = "whitespace"
@@ -70,9 +68,7 @@ def _to_subgroups(value: Any, info: ValidationInfo) -> dict[str, tuple[float, ..
                 str(_to_text(column, info)),
                 [] if cuts is None else cuts if _is_list(cuts) else [cuts],
             )
-            if not all(
-                isinstance(at, Real) and not isinstance(at, bool) and math.isfinite(at) for at in listed
-            ):
+            if not all(map(is_number, listed)):
                 raise InputError(
                     f"subgroups cuts {name!r} at {cuts!r}. Give a list of numbers, as in {{age: [50, 65]}}."
                 )

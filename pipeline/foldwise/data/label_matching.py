@@ -8,10 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.data.table import normalize_name
+from foldwise.data.table import YAML_BOOLEANS, normalize_name
 from foldwise.errors import InputError, suggest
-
-_YAML_BOOLEANS = ({"true", "yes", "on"}, {"false", "no", "off"})
 
 
 def match_label(label: object, classes: Sequence[str]) -> int | None:
@@ -21,7 +19,7 @@ def match_label(label: object, classes: Sequence[str]) -> int | None:
     "yes" and `1` finds "1.0". The first test that only one class passes decides.
     """
     text, normalized, number = str(label), normalize_name(str(label)), _as_number(label)
-    synonyms = next((words for words in _YAML_BOOLEANS if normalized in words), set())
+    synonyms = next((words for words in YAML_BOOLEANS.values() if normalized in words), ())
     tests = (
         lambda name: name == text,
         lambda name: normalize_name(name) == normalized,

@@ -60,17 +60,12 @@ def check_leakage(dataset: Dataset) -> list[Notice]:
     ids = [column.info.name for column, j in zip(inputs, chosen, strict=True) if _is_id(dataset, column, j)]
     leaks = [column for column in inputs if _predicts_target(dataset, column, y)]
     group = None if dataset.groups is not None else _likeliest_group(dataset, inputs, X, y, leaks)
-    leaking = list(dict.fromkeys(_name_in_file(column.info) for column in leaks if column is not group))
+    leaking = list(dict.fromkeys(column.info.source for column in leaks if column is not group))
     return [
         *([_id_notice(ids)] if ids else []),
         *([_group_notice(dataset, group, chosen[group.position])] if group else []),
         *([_leak_notice(dataset, leaking)] if leaking else []),
     ]
-
-
-def _name_in_file(column: Column) -> str:
-    """Return the name that `drop` knows: 'seen' for the input 'seen (days)'."""
-    return column.date[0] if column.date else column.name
 
 
 def _columns_to_examine(dataset: Dataset, rows: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from scipy import sparse
 from foldwise.data.dataset import Column, Notice
 from foldwise.data.entry import Entry, parse_options
 from foldwise.data.raw_rows import encode_rows
-from foldwise.data.readers.files import load_table, without_compression
+from foldwise.data.readers.files import format_suffix, load_table
 from foldwise.data.table import RawTable, format_names
 from foldwise.errors import InputError
 from foldwise.formatting import count
@@ -33,10 +33,10 @@ def read_new_rows(
 
     It must have all of `columns`. Their cells stay text, for each `Column` to read as it did in training.
     """
-    same_format = any(_suffix(Path(file)) == _suffix(path) for file in training.path)
+    same_format = any(format_suffix(Path(file)) == format_suffix(path) for file in training.path)
     own = training.options.model_dump(exclude_defaults=True, exclude={"footer", "missing", "column_missing"})
     keys = {key: value for key, value in own.items() if same_format or key in _OF_ANY_FORMAT} | dict(changed)
-    names = list(dict.fromkeys(column.date[0] if column.date else column.name for column in columns))
+    names = list(dict.fromkeys(column.source for column in columns))
 
     def read(keys: Mapping[str, Any]) -> RawTable:
         as_text = [*names, training.id] if training.id else names
@@ -93,12 +93,8 @@ def _emptiness(table: RawTable, columns: Sequence[Column], source: str) -> list[
         )
     empty = [column for column, is_empty in zip(columns, missing.all(axis=0), strict=True) if is_empty]
     if empty and table.rows > 1:
-        names = list(dict.fromkeys(column.date[0] if column.date else column.name for column in empty))
+        names = list(dict.fromkeys(column.source for column in empty))
         messages.append(
             f"{source} has no value in {format_names(names)}. Check that it was exported in full."
         )
     return [Notice("warning", "empty_inputs", message) for message in messages]
-
-
-def _suffix(path: Path) -> str:
-    return without_compression(path).suffix.lower()

@@ -95,7 +95,7 @@ def tidy_rows(rows: Any, columns: Sequence[Column]) -> pd.DataFrame:
 def _as_table(rows: Any, columns: Sequence[Column]) -> Any:
     """Return new rows as a RawTable, or as a matrix if they need no coding."""
     where = "The new rows"
-    names = list(dict.fromkeys(column.date[0] if column.date else column.name for column in columns))
+    names = list(dict.fromkeys(column.source for column in columns))
     if isinstance(rows, pd.DataFrame) and list(rows.columns) == list(range(len(names))) and "0" not in names:
         rows = rows.set_axis(names, axis="columns")
     if not isinstance(rows, pd.DataFrame | RawTable):
@@ -122,7 +122,7 @@ def _encode_all(table: RawTable, columns: Sequence[Column]) -> np.ndarray:
 
 
 def _encode(table: RawTable, column: Column) -> np.ndarray:
-    name = table.find(column.date[0] if column.date else column.name, "the model's inputs")
+    name = table.find(column.source, "the model's inputs")
     date_order = column.date[2] if column.date else None
     options = ReadOptions(missing=column.missing, date_order=date_order or None)
     if column.kind == "categorical":

@@ -24,8 +24,10 @@ from foldwise.limits import Limits
 
 ROW_WEIGHT = "(row weight)"  # the column for weights that a format keeps apart from its columns
 MEGABYTE = 1 << 20
+BYTES_PER_CELL = 8  # for the size of a table that is not yet read
 _MAX_COLUMNS_LISTED = 30
-_YAML_WORDS = {"True": ("true", "yes", "on"), "False": ("false", "no", "off")}
+# The words that YAML may have turned into each of Python's booleans.
+YAML_BOOLEANS = {"True": ("true", "yes", "on"), "False": ("false", "no", "off")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +114,7 @@ class RawTable:
         """Return the column that `name` means: itself, or the only one that differs in case or spaces."""
         if name in self.columns:
             return name
-        for spelling in (name, *_YAML_WORDS.get(name, ())):
+        for spelling in (name, *YAML_BOOLEANS.get(name, ())):
             found = self._by_normalized_name.get(normalize_name(spelling), [])
             if name in found or len(found) == 1:
                 return name if name in found else found[0]
@@ -172,6 +174,11 @@ def format_setting(key: str, *values: str) -> str:
         return f"{key}={shell_command(values)}"
     items = ",".join(f"'{value}'" if '"' in value else f'"{value}"' for value in values)
     return f"{key}={shell_command([f'[{items}]'])}"
+
+
+def no_rows_error(source: str) -> InputError:
+    """Return the error for a file that has columns but no rows."""
+    return InputError(f"{source}: there is no row of data. Check that it was saved in full.")
 
 
 def check_distinct_names(names: Sequence[str], source: str) -> None:

@@ -85,16 +85,23 @@ def describe_inner_splits(
     return "the rows marked for validation" if scheme is None else scheme.describe(inputs, formal=True)
 
 
-def _inner_design(
-    requested: Scheme | None, outer: Scheme, dataset: Dataset, train: np.ndarray, y_train: np.ndarray
-) -> tuple[SplitInputs, Scheme | None]:
-    """Return a training set as a scheme sees it, and its scheme; None where its valid rows are tested."""
+def training_inputs(
+    outer: Scheme, dataset: Dataset, train: np.ndarray, y_train: np.ndarray
+) -> tuple[SplitInputs, int | None]:
+    """Return a training set as rows to be split again, and the `time_gap` that such a split must leave."""
     row_data = training_row_data(dataset.row_data, train, y_train)
     gap = outer.time_gap(has_time=row_data.time is not None)
     if row_data.time is None:
         row_data = replace(row_data, time=train)  # file order stands for time
-    inputs = SplitInputs(f"A training set of {dataset.name!r}", row_data, dataset.classes)
-    if requested is None and outer.tunes_on_valid_rows and row_data.valid is not None:
+    return SplitInputs(f"A training set of {dataset.name!r}", row_data, dataset.classes), gap
+
+
+def _inner_design(
+    requested: Scheme | None, outer: Scheme, dataset: Dataset, train: np.ndarray, y_train: np.ndarray
+) -> tuple[SplitInputs, Scheme | None]:
+    """Return a training set as a scheme sees it, and its scheme; None where its valid rows are tested."""
+    inputs, gap = training_inputs(outer, dataset, train, y_train)
+    if requested is None and outer.tunes_on_valid_rows and inputs.row_data.valid is not None:
         return inputs, None
     return inputs, _inner_scheme(requested or Auto(), inputs, gap)
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from foldwise.data.dataset import Dataset, RowData
 from foldwise.errors import InputError
-from foldwise.resampling.draw import faults
+from foldwise.resampling.draw import faults, training_inputs
 from foldwise.resampling.inputs import SplitInputs, random_stream
 from foldwise.resampling.scheme import Scheme
 from foldwise.resampling.schemes.holdout import Holdout
 from foldwise.resampling.schemes.time_series import TimeSeries
-from foldwise.resampling.split import Split, training_row_data
+from foldwise.resampling.split import Split
 
 
 class StoppingError(InputError):
@@ -28,17 +26,13 @@ def stopping_split(
     As in tuning, groups and copies of a row stay on one side, and the past comes before the future.
     Rows that cannot be scored are on neither side: those of a class that is not learned, or of weight 0.
     """
-    rows = training_row_data(dataset.row_data, train, y_train)
-    gap = outer.time_gap(has_time=rows.time is not None)
-    if rows.time is None:
-        rows = replace(rows, time=train)  # file order stands for time
-    inputs = SplitInputs(f"A training set of {dataset.name!r}", rows, dataset.classes)
+    inputs, gap = training_inputs(outer, dataset, train, y_train)
     split = _valid_split(inputs, outer, gap) or _drawn_split(inputs, fraction, gap, seed)
     learning, stopping = split.train, split.test
     if dataset.classes:
         stopping = stopping[np.isin(y_train[stopping], y_train[learning])]
-    if rows.fit_weight is not None:
-        stopping = stopping[rows.fit_weight[stopping] > 0]
+    if (weights := inputs.row_data.fit_weight) is not None:
+        stopping = stopping[weights[stopping] > 0]
     if not len(stopping):
         raise _refusal(inputs, "has no row to stop on with a weight above 0 and a class that is learned")
     return learning, stopping

@@ -16,7 +16,7 @@ from foldwise.models.model import Model
 from foldwise.models.row_arguments import GROUPS, last_step, obstacle, splits_by_group
 from foldwise.resampling.scheme import Traits
 from foldwise.study.early_stopping import own_stopping_notices
-from foldwise.study.estimators import parameters
+from foldwise.study.estimators import library_of, parameters
 from foldwise.study.ignored_parameters import ignored_parameter_notices
 from foldwise.study.inputs import adapt_inputs
 from foldwise.study.label_parameters import estimator_labels, label_parameters
@@ -109,9 +109,7 @@ def _check_own_splitter(model: Model, dataset: Dataset, traits: Traits, where: s
     estimator = last_step(model.estimator)
     if dataset.groups is not None or traits.with_replacement or model.candidates:
         return
-    if type(estimator).__module__.startswith("sklearn.") and splits_by_group(
-        cv := getattr(estimator, "cv", None)
-    ):
+    if library_of(estimator) == "sklearn" and splits_by_group(cv := getattr(estimator, "cv", None)):
         raise InputError(
             f"{where}: its {type(cv).__name__} needs groups, and {dataset.name!r} has none. Name their "
             "column with `group`, or give the estimator another cv."
@@ -120,11 +118,8 @@ def _check_own_splitter(model: Model, dataset: Dataset, traits: Traits, where: s
 
 def _check_calibration(model: Model, where: str) -> None:
     for one in model.candidates or (model,) if model.calibration else ():
-        methods = (
-            "predict_proba",
-            "decision_function",
-            "final_estimator",
-        )  # a stack shows its own once fitted
+        # A stack, which has a final_estimator, shows its own methods only once it is fitted.
+        methods = ("predict_proba", "decision_function", "final_estimator")
         if not any(hasattr(one.estimator, name) for name in methods):
             raise InputError(
                 f"{where} has neither predict_proba nor decision_function, so it gives no scores to "

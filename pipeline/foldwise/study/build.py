@@ -39,7 +39,7 @@ from foldwise.study.models import ModelBuilder, count_settings
 from foldwise.study.seeds import further_seeds, is_randomised
 from foldwise.study.study import Study
 from foldwise.study.study_yaml import study_yaml
-from foldwise.study.unused_settings import check_settings, unused_tuning
+from foldwise.study.unused_settings import check_settings, shadowed_presets, unused_tuning
 from foldwise.variants import requested_variants
 
 DEFAULT_DATASETS = {"classification": ["default"], "regression": ["diabetes", "friedman1", "mackey_glass"]}
@@ -63,7 +63,7 @@ def build_study(config: StudyConfig) -> Study:
     models = config.models or _default_models(datasets, config)
 
     ranking = _ranking_metrics(config.metric, metrics, datasets)
-    evaluations, without_models = _evaluations(config, loaded, models.points, builder, resampling, ranking)
+    evaluations, without_models = _evaluations(config, loaded, models, builder, resampling, ranking)
     check_refit(config.refit, evaluations)
     if config.importance:
         evaluations = with_importance(evaluations, config.limits)
@@ -95,14 +95,14 @@ def build_study(config: StudyConfig) -> Study:
 def _evaluations(
     config: StudyConfig,
     loaded: Sequence[LoadedDataset],
-    points: Sequence[GridPoint],
+    model_set: ModelSet,
     builder: ModelBuilder,
     resampling: Scheme,
     ranking: Mapping[str, Metric],
 ) -> tuple[list[Evaluation], dict[str, str]]:
     """Return each data set and its variants with their splits and models, and those that no model suits."""
     evaluations: list[Evaluation] = []
-    left_out = {}
+    left_out, points = {}, model_set.points
     variants = requested_variants(config)
     all_costs = _cost_matrices(loaded, config.costs)
     datasets = [item.dataset for item in loaded]
@@ -137,7 +137,7 @@ def _evaluations(
         if builder.model_seeds > 1 and not any(map(is_randomised, models)):
             message = "`model_seeds` changes nothing here: no model has an unset random_state that it uses."
             notices.append(Notice("warning", "unused_seeds", message))
-        notices += unused_tuning(config.tuning, points)
+        notices += unused_tuning(config.tuning, points) + shadowed_presets(model_set)
         if notices:
             dataset = replace(dataset, notices=(*dataset.notices, *notices))
         evaluation = make_evaluation(dataset, scheme, models, metric, costs, config.seed, config.limits)
@@ -197,7 +197,7 @@ def _default_models(datasets: Sequence[Dataset], config: StudyConfig) -> ModelSe
 
 def _with_metric_names(config: StudyConfig, metrics: Mapping[str, Metric]) -> StudyConfig:
     """Return `config` with each metric under its own name, and check that it names no other."""
-    show = [find_metric(name, metrics, "metric").name for name in config.show]
+    show = [find_metric(name, metrics, "show").name for name in config.show]
     ranking = None if config.metric is None else find_ranking_metric(config.metric, metrics, "metric").name
     return config.model_copy(update={"show": show, "metric": ranking})
 

@@ -14,9 +14,9 @@ from foldwise.data.dataset import Column, Dataset, Notice
 from foldwise.errors import InputError, suggest
 from foldwise.formatting import join_names
 from foldwise.models.column_parameters import ColumnParameter
-from foldwise.models.features import names_of, source_of
+from foldwise.models.features import names_of
 from foldwise.models.model import Model
-from foldwise.study.estimators import SEARCHES, is_estimator, parameters
+from foldwise.study.estimators import SEARCHES, is_estimator, library_of, parameters
 
 _FORMS = {
     **dict.fromkeys(("monotonic_cst", "monotone_constraints", "monotone_constraint"), "signs"),
@@ -64,7 +64,7 @@ def column_parameters(
             messages.append(f"{path} does not fit your columns, so it counts those that encoding makes.")
             continue
         part = model.estimator.get_params().get(owner, model.estimator)
-        parameter = ColumnParameter(path, _FORMS[name], meant, type(part).__module__.startswith("xgboost"))
+        parameter = ColumnParameter(path, _FORMS[name], meant, library_of(part) == "xgboost")
         if hasattr(part, "fit_resample") and not _has_any(meant, model, dataset):
             raise InputError(
                 f"{where}: its features leave none of the columns in {path}, and {type(part).__name__} needs "
@@ -167,7 +167,7 @@ class _Inputs:
 
     def __init__(self, columns: Sequence[Column], where: str) -> None:
         self.where, self.columns = where, columns
-        self.sources = list(dict.fromkeys(map(source_of, columns)))
+        self.sources = list(dict.fromkeys(column.source for column in columns))
         self.by_name: dict[str, list[str]] = {}
         for column in columns:
             for name in set(names_of(column)):

@@ -15,7 +15,7 @@ from foldwise.models.row_arguments import last_step
 from foldwise.resampling.scheme import Scheme
 from foldwise.resampling.split import Split
 from foldwise.resampling.stopping import stops_on_valid_rows
-from foldwise.study.estimators import is_estimator
+from foldwise.study.estimators import is_estimator, library_of
 
 _AUTO_STOPPING_ROWS = 10_000  # with more, histogram boosting stops early unless told not to
 
@@ -65,7 +65,7 @@ def own_stopping_notices(model: Model, dataset: Dataset, to_keep: str, where: st
 
 
 def _stops_on_random_rows(estimator: Any, rows: int) -> bool:
-    if not type(estimator).__module__.startswith("sklearn."):
+    if library_of(estimator) != "sklearn":
         return False
     settings = estimator.get_params(deep=False)
     stops = settings.get("early_stopping", settings.get("n_iter_no_change"))
@@ -118,7 +118,7 @@ def _refuse_other(asked: EarlyStopping | None, estimator: Any, where: str) -> No
             + ("For its own, write estimator: {early_stopping: true}." if own else "Leave it out.")
         )
     # A wrapper of the user's own may supply the rows, and CatBoost runs without them.
-    if all(type(part).__module__.startswith("sklearn.") or part in inside for part in (final, *parts)):
+    if all(library_of(part) == "sklearn" or part in inside for part in (final, *parts)):
         for part in inside:
-            if (name := _own_setting(part)[0]) and not type(part).__module__.startswith("catboost"):
+            if (name := _own_setting(part)[0]) and library_of(part) != "catboost":
                 raise InputError(f"{where}: {instead.format(type(part).__name__)}; or leave out {name}.")

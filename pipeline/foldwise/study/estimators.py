@@ -69,6 +69,21 @@ def parameters(estimator: Any, *names: str) -> Iterator[tuple[str, Any]]:
     return ((path, value) for path, value in estimator.get_params().items() if path.split("__")[-1] in names)
 
 
+def parts_of(estimator: Any) -> list[Any]:
+    """Return the estimator and the values of its parameters at any depth, which include those inside it."""
+    return [estimator, *estimator.get_params().values()]
+
+
+def parts_by_prefix(estimator: Any) -> dict[str, Any]:
+    """Return `parts_of`, each under the prefix that its own parameters have: "" or "pca__"."""
+    return {"": estimator} | {f"{path}__": part for path, part in estimator.get_params().items()}
+
+
+def library_of(value: Any) -> str:
+    """Return the import name of the package that defines the class of `value`, such as sklearn."""
+    return type(value).__module__.partition(".")[0]
+
+
 def is_estimator(value: Any) -> bool:
     """Return whether `value` is an estimator object, as opposed to its class."""
     return hasattr(value, "fit") and hasattr(value, "get_params") and not isinstance(value, type)

@@ -8,7 +8,6 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from foldwise.data.checks import check_dataset
 from foldwise.data.dataset import Dataset, Notice
@@ -214,11 +213,7 @@ def _metric_notices(models: Sequence[Model], metric: Metric) -> list[Notice]:
 
 def _input_facts(dataset: Dataset) -> dict[str, Any]:
     """Return the fields of a DatasetRecord that depend on the inputs."""
-    X = dataset.X
-    if sparse.issparse(X):
-        missing = np.bincount(X.indices[np.isnan(X.data)], minlength=X.shape[1])
-    else:
-        missing = np.isnan(X).sum(axis=0) if np.isnan(X.sum()) else np.zeros(X.shape[1], dtype=int)
+    missing = dataset.count_missing()
     columns = tuple(
         {"name": column.name, "kind": column.kind, "levels": len(column.levels), "missing": int(count)}
         for column, count in zip(dataset.columns[:MAX_COLUMNS_RECORDED], missing, strict=False)

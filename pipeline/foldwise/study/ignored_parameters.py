@@ -10,12 +10,13 @@ from typing import Any
 from foldwise.data.dataset import Notice
 from foldwise.formatting import join_names
 from foldwise.models.row_arguments import last_step
+from foldwise.study.estimators import library_of
 
 
 def ignored_parameter_notices(estimator: Any, where: str) -> list[Notice]:
     """Warn of each parameter that has no effect. A library that cannot be asked gives no warning."""
     estimator = last_step(estimator)
-    library, messages = type(estimator).__module__.partition(".")[0], []
+    library, messages = library_of(estimator), []
     if library not in _UNKNOWN_NAMES:
         return []
     try:

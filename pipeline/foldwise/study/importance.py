@@ -9,7 +9,6 @@ from foldwise.data.dataset import Dataset
 from foldwise.errors import InputError
 from foldwise.limits import Limits
 from foldwise.metrics.catalog import DEFAULT_METRICS, METRICS
-from foldwise.models.features import source_of
 from foldwise.models.frames import own_columns
 from foldwise.models.model import Model, Preparation
 from foldwise.study.evaluations import Evaluation
@@ -38,7 +37,7 @@ def inputs_of_model(model: Model, dataset: Dataset) -> list[str]:
 def _inputs(preparation: Preparation, dataset: Dataset) -> list[str]:
     if preparation.pairwise:  # the columns of a kernel are rows, not inputs
         return []
-    names = [source_of(dataset.columns[i]) for i in preparation.features.positions(dataset.columns)]
+    names = [dataset.columns[i].source for i in preparation.features.positions(dataset.columns)]
     return names + (list(map(str, own_columns(dataset, preparation))) if preparation.encode == "none" else [])
 
 

@@ -15,7 +15,7 @@ from foldwise.models.fingerprint import digest
 from foldwise.models.frames import own_categories, plain_names
 from foldwise.models.model import Model, Preparation
 from foldwise.study.column_parameters import column_parameters
-from foldwise.study.estimators import accepts, is_estimator, parameters
+from foldwise.study.estimators import accepts, is_estimator, library_of, parameters, parts_by_prefix, parts_of
 from foldwise.study.label_parameters import frozen_parts
 from foldwise.study.missing_values import has_trees, imputes
 
@@ -52,17 +52,13 @@ def adapt_inputs(model: Model, dataset: Dataset, where: str) -> tuple[Model, dic
     return adapted, changes, notices + found + _level_notices(adapted, changes, columns, where)
 
 
-def _parts(estimator: Any) -> list[Any]:
-    return [estimator, *estimator.get_params().values()]
-
-
 def _has_nan(dataset: Dataset, positions: Any = slice(None)) -> bool:
     X = dataset.X
     return bool(np.isnan(X.data if sparse.issparse(X) else X.sum(axis=0)[positions]).any())
 
 
 def _fails_on_empty_column(estimator: Any) -> bool:
-    names = (type(part).__name__ for part in _parts(estimator))
+    names = (type(part).__name__ for part in parts_of(estimator))
     return any(name.startswith("HistGradientBoosting") for name in names) and not imputes(estimator)
 
 
@@ -84,8 +80,8 @@ def _frame_for(estimator: Any, dataset: Dataset) -> str:
     if pickers or list(frozen_parts(estimator)):
         dtypes = [getattr(chosen, f"dtype_{way}", "") for chosen in pickers for way in ("include", "exclude")]
         return "categories" if dataset.frame is None and "categor" in repr(dtypes).lower() else "text"
-    parts = [part for part in _parts(estimator) if hasattr(part, "fit")]
-    is_library = all(_library(part) in _LIBRARIES for part in parts)
+    parts = [part for part in parts_of(estimator) if hasattr(part, "fit")]
+    is_library = all(library_of(part) in _LIBRARIES for part in parts)
     return "inputs" if is_library and not any(hasattr(part, "steps") for part in parts) else "categories"
 
 
@@ -93,7 +89,7 @@ def _for_boosting(
     preparation: Preparation, estimator: Any, dataset: Dataset, columns: list[Column]
 ) -> Preparation:
     """Respell names and categories only where a library would refuse them, since parameters may use them."""
-    libraries = {_library(part) for part in _given_the_frame(estimator, preparation).values()}
+    libraries = {library_of(part) for part in _given_the_frame(estimator, preparation).values()}
     names = "".join(column.name for column in columns)
     refuses = False
     if "lightgbm" in libraries:
@@ -108,16 +104,12 @@ def _for_boosting(
 
 def _given_the_frame(estimator: Any, preparation: Preparation) -> dict[str, Any]:
     """Return the estimators that get the DataFrame's columns as they are, by their parameters' prefix."""
-    parts = {"": estimator} | {f"{path}__": part for path, part in estimator.get_params().items()}
+    parts = parts_by_prefix(estimator)
     parts = {prefix: part for prefix, part in parts.items() if is_estimator(part)}
     steps = [step for part in parts.values() for _, step in getattr(part, "steps", ())[:-1]]
-    is_known = all(_library(part) in (*_LIBRARIES, "imblearn") for part in parts.values())
+    is_known = all(library_of(part) in (*_LIBRARIES, "imblearn") for part in parts.values())
     is_unchanged = is_known and all(hasattr(step, "fit_resample") for step in steps)
     return parts if is_unchanged and preparation.frame != "text" else {}
-
-
-def _library(part: Any) -> str:
-    return type(part).__module__.partition(".")[0]
 
 
 def _for_sparse_data(
@@ -157,7 +149,7 @@ def _for_indicators(
 
 def _takes_sparse_indicators(estimator: Any) -> bool:
     """XGBoost would take a 0 for a missing value, and a function in a pipeline claims to take anything."""
-    kinds = [type(part) for part in _parts(estimator)]
+    kinds = [type(part) for part in parts_of(estimator)]
     misreads = any(k.__module__.startswith("xgboost") or k.__name__ == "FunctionTransformer" for k in kinds)
     return accepts(estimator, "sparse") and not misreads
 
@@ -172,7 +164,7 @@ def _category_parameters(model: Model, columns: list[Column]) -> dict[str, Any]:
         return {path: True for path, value in parameters(estimator, "enable_categorical") if not value} | {
             f"{prefix}cat_features": names
             for prefix, part in _given_the_frame(estimator, preparation).items()
-            if _library(part) == "catboost" and not part.get_params().get("cat_features")
+            if library_of(part) == "catboost" and not part.get_params().get("cat_features")
         }
     nominal = [i for i, column in enumerate(columns) if column.kind == "categorical" and not column.ordered]
     if preparation.encode != "ordinal" or not nominal or hasattr(estimator, "steps"):
@@ -185,7 +177,9 @@ def _level_notices(model: Model, changes: dict[str, Any], columns: list[Column],
     """Warn of a column with more levels than histogram boosting has bins."""
     preparation = model.preparation
     is_ordinal = preparation.encode == "ordinal" and bool(changes)
-    parts = _parts(model.estimator) if is_ordinal else _given_the_frame(model.estimator, preparation).values()
+    parts = (
+        parts_of(model.estimator) if is_ordinal else _given_the_frame(model.estimator, preparation).values()
+    )
     for part in parts:
         is_histogram = type(part).__name__.startswith("HistGradientBoosting")
         if is_histogram and isinstance(part.categorical_features, str):

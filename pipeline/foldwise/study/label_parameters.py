@@ -17,7 +17,7 @@ from foldwise.data.label_matching import is_spelled, require_labels
 from foldwise.errors import InputError
 from foldwise.formatting import join_names
 from foldwise.models.fitted import Labels
-from foldwise.study.estimators import SEARCHES, is_estimator, parameters
+from foldwise.study.estimators import SEARCHES, is_estimator, parameters, parts_of
 
 # Given the labels that a parameter names, and its path, returns their new names: None for an absent class.
 Rename = Callable[[list[Any], str], list[Any]]
@@ -77,13 +77,12 @@ def estimator_labels(estimator: Any, dataset: Dataset, where: str) -> tuple[Labe
 
 def frozen_parts(estimator: Any) -> list[Any]:
     """Return the frozen estimators within it, itself included."""
-    parts = (estimator, *estimator.get_params().values())
-    return [part for part in parts if isinstance(part, FrozenEstimator)]
+    return [part for part in parts_of(estimator) if isinstance(part, FrozenEstimator)]
 
 
 def _frozen_labels(estimator: Any, dataset: Dataset, where: str, notices: list[Notice]) -> Labels | None:
     """Return the labels that a frozen classifier was fitted on, in the order of the data set's classes."""
-    pipelines = [part for part in (estimator, *estimator.get_params().values()) if isinstance(part, Pipeline)]
+    pipelines = [part for part in parts_of(estimator) if isinstance(part, Pipeline)]
     transformers = {id(step) for pipeline in pipelines for _, step in pipeline.steps[:-1]}
     for frozen in frozen_parts(estimator):
         if id(frozen) not in transformers and hasattr(frozen, "classes_"):

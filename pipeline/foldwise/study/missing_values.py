@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
 from foldwise.config.merge import as_list
-from foldwise.study.estimators import accepts, is_estimator
+from foldwise.study.estimators import accepts, is_estimator, parts_of
 
 # These hand X to their estimators as it is, though their tags do not always say so.
 _WRAPPERS = (
@@ -45,7 +45,7 @@ def imputes(estimator: Any) -> bool:
 
 def has_trees(estimator: Any) -> bool:
     """Return whether the estimator is or holds one of scikit-learn's trees or ensembles."""
-    parts = (estimator, *estimator.get_params().values())
+    parts = parts_of(estimator)
     return any(type(part).__module__.startswith(("sklearn.tree", "sklearn.ensemble")) for part in parts)
 
 

@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from foldwise.models.fingerprint import digest
 from foldwise.models.model import Model
-from foldwise.study.estimators import is_estimator, parameters
+from foldwise.study.estimators import SEARCHES, is_estimator, library_of, parameters, parts_by_prefix
 
 SEED_RANGE = 2**32
 
@@ -37,7 +37,7 @@ def further_seeds(seed: int, model_seeds: int | None) -> tuple[int, ...]:
 
 def seed_estimator(estimator: Any, seed: int) -> tuple[str, ...]:
     """Set every `random_state` that is unset, at any depth. Return the paths of those that can matter."""
-    parts = {"": estimator} | {f"{path}__": part for path, part in estimator.get_params().items()}
+    parts = parts_by_prefix(estimator)
     unset = [path for path, value in parameters(estimator, "random_state") if value is None]
     unset += [f"{prefix}random_state" for prefix, part in parts.items() if _has_unlisted_seed(part)]
     unset += [
@@ -73,7 +73,7 @@ def _set_seeds(estimator: Any, paths: Iterable[str], seed: int) -> None:
 
 def _has_unlisted_seed(part: Any) -> bool:
     """CatBoost lists only the parameters that are set."""
-    is_catboost = is_estimator(part) and type(part).__module__.startswith("catboost")
+    is_catboost = is_estimator(part) and library_of(part) == "catboost"
     return is_catboost and not part.get_params().keys() & {"random_state", "random_seed"}
 
 
@@ -82,8 +82,8 @@ def _can_matter(path: str, parts: Mapping[str, Any]) -> bool:
     owner = parts.get(prefix)
     # A search around it may try settings under which the seed is used.
     is_searched = any(
-        prefix.startswith(outer) and (hasattr(part, "param_grid") or hasattr(part, "param_distributions"))
+        prefix.startswith(outer) and any(hasattr(part, name) for name in SEARCHES)
         for outer, part in parts.items()
     )
-    rule = _USES_SEED.get(type(owner).__name__) if type(owner).__module__.startswith("sklearn.") else None
+    rule = _USES_SEED.get(type(owner).__name__) if library_of(owner) == "sklearn" else None
     return rule is None or is_searched or rule(owner)

@@ -13,6 +13,7 @@ from foldwise.metrics.metric import Metric
 from foldwise.models.fingerprint import CORE_LIBRARIES
 from foldwise.models.user_code import is_user_file
 from foldwise.results.records import ModelRecord, Settings
+from foldwise.study.estimators import library_of, parts_of
 from foldwise.study.evaluations import Evaluation
 
 
@@ -43,11 +44,8 @@ class Study:
     @property
     def packages(self) -> list[str]:
         """The installed packages that the fits depend on, by import name."""
-        parts = [part for whole in self.estimators for part in (whole, *whole.get_params().values())]
-        names = {type(part).__module__.partition(".")[0] for part in parts} - {
-            "__main__",
-            *sys.stdlib_module_names,
-        }
+        parts = [part for whole in self.estimators for part in parts_of(whole)]
+        names = set(map(library_of, parts)) - {"__main__", *sys.stdlib_module_names}
         installed = {
             name for name in names if not is_user_file(getattr(sys.modules.get(name), "__file__", None))
         }

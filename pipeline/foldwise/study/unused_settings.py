@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from foldwise.config.grids import GridPoint, SettingPath, key_of, path_of
+from foldwise.config.grids import GridPoint, ModelSet, SettingPath, key_of, path_of
 from foldwise.config.presets import preset
 from foldwise.data.dataset import Notice
 from foldwise.errors import InputError
@@ -38,6 +38,34 @@ def unused_tuning(tuning: Mapping[str, Any], points: Sequence[GridPoint]) -> lis
         "Give a model tune: auto, or the values to choose among."
     )
     return [Notice("warning", "unused_setting", message)] if unused else []
+
+
+def shadowed_presets(models: ModelSet) -> list[Notice]:
+    """Say where `preset` names both a bundled preset and a model of the study, whose changes are not taken."""
+    notices = []
+    for name, settings in models.written.items():
+        shared = settings.get("preset")
+        if shared == name or shared not in models.written:
+            continue
+        own, namesake, bundled = map(
+            _fixed_values, (settings, models.written[shared], preset("model", shared))
+        )
+        if any(own.get(key) == bundled.get(key) != value for key, value in namesake.items()):
+            message = (
+                f"Model {name!r} starts from the bundled preset {shared!r}, not from this study's model of "
+                "that name. To start from that model, give it another name."
+            )
+            notices.append(Notice("note", "shadowed_preset", message))
+    return notices
+
+
+def _fixed_values(settings: Mapping[str, Any]) -> dict[SettingPath, str]:
+    """Return a model's parameters and preprocessing as text, by path."""
+    values: dict[SettingPath, Any] = {
+        ("estimator", key): value for key, value in settings["estimator"].items()
+    }
+    values |= {(key,): settings[key] for key in ("steps", "impute", "encode", "scale") if key in settings}
+    return {path: repr(value) for path, value in values.items()}
 
 
 def _unused(point: GridPoint, task: str, varied: Sequence[SettingPath]) -> Iterator[tuple[SettingPath, str]]:

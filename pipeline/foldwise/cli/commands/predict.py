@@ -57,10 +57,9 @@ def main(arguments: list[str]) -> int:
     model = settings.get("model") or choose_model(results, dataset, _latest_analyses(results))
 
     final = fit_final_model(results, dataset, model, settings.get("refit"))
-    inputs = {file, *map(Path, (*final.entry.path, *final.entry.test_path))}
-    if out.resolve() in {
-        path.resolve() for path in (*inputs, *map(results.folder.joinpath, _tables(results)))
-    }:
+    inputs = [file, *map(Path, (*final.entry.path, *final.entry.test_path))]
+    inputs += [results.folder / name for name in results.manifest["files"]]
+    if out.resolve() in {path.resolve() for path in inputs}:
         raise InputError(f"out={out} would overwrite the data or the results. Name another file.")
     changed = {key: value for key, value in settings.items() if key in _READER_KEYS}
     rows = read_new_rows(file, final.entry, final.model.columns, changed, final.limits)
@@ -71,10 +70,6 @@ def main(arguments: list[str]) -> int:
     say(f"Fitted {model}{chosen} on {final.model.trained_on} of {dataset}.")
     say(f"Predicted {count(len(table), 'row')}: {out}")
     return 0
-
-
-def _tables(results: StoredResults) -> list[str]:
-    return list(results.manifest["files"])
 
 
 def _latest_analyses(results: StoredResults) -> Any:

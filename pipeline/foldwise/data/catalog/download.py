@@ -53,19 +53,22 @@ class RemoteFile:
 def remote_files(entry: Mapping[str, Any], prefix: str = "") -> list[RemoteFile]:
     """Return the files of an entry's `url` and `sha256`; with the prefix "test_", those of its test set."""
     where = f"Data set {entry['name']!r}" if "name" in entry else "A data set entry"
-    urls, sums = (_as_list(entry.get(prefix + key)) for key in ("url", "sha256"))
+    urls, sums = (listed_values(entry.get(prefix + key)) for key in ("url", "sha256"))
     if len(urls) != len(sums):
         raise InputError(
             f"{where}: each {prefix}url needs one {prefix}sha256, but there are {len(urls)} and {len(sums)}. "
             "`sha256sum FILE` prints the checksum of a file."
         )
-    mirrors = () if prefix else tuple(_mirror(mirror, where) for mirror in _as_list(entry.get("mirrors")))
+    mirrors = (
+        () if prefix else tuple(_mirror(mirror, where) for mirror in listed_values(entry.get("mirrors")))
+    )
     if mirrors and len(urls) != 1:
         raise InputError(f"{where}: `mirrors` goes with a single url. Remove it.")
     return [_remote_file(url, sha256, where, mirrors) for url, sha256 in zip(urls, sums, strict=True)]
 
 
-def _as_list(value: Any) -> list[Any]:
+def listed_values(value: Any) -> list[Any]:
+    """Return the value of an entry's key that takes one item or a list of them, as a list."""
     if value is None:
         return []
     return value if isinstance(value, list) else [value]

@@ -21,6 +21,7 @@ from foldwise.data.catalog.download import (
     fetch,
     files_named,
     find_local,
+    listed_values,
     remote_files,
     where_to_put,
 )
@@ -112,9 +113,9 @@ def _load(entry: RawEntry, overrides: RawEntry, base: Path, registry: Registry) 
     _check_shape(dataset, shape)
     about = dataset.about | {key: str(entry[key]) for key in DESCRIPTIVE_KEYS if entry.get(key)}
     notices = [Notice("warning", "entry", str(entry["warning"]))] if entry.get("warning") else []
-    dataset = replace(dataset, notices=(*notices, *dataset.notices))
     return replace(
         dataset,
+        notices=(*notices, *dataset.notices),
         family=str(entry.get("family") or dataset.family),
         family_is_declared=bool(entry.get("family")) or dataset.family_is_declared,
         about=about,
@@ -178,18 +179,10 @@ def _declared_shape(entry: RawEntry) -> dict[str, int]:
 
 def _shape_after_overrides(shape: dict[str, int], overrides: RawEntry, source: Source) -> dict[str, int]:
     """Return the part of a declared shape that `overrides` cannot have changed."""
-    if (
-        overrides.keys() & {"target", "task", "fold_column", "role_column", "missing"}
-        and not source.fixed_task
-    ):
+    split_keys = {"fold_column", "role_column"}
+    if overrides.keys() & {"target", "task", "missing", *split_keys} and not source.fixed_task:
         return {}
-    if overrides.keys() & {
-        "drop",
-        "id",
-        "fold_column",
-        "role_column",
-        *(column.key for column in ROW_COLUMNS),
-    }:
+    if overrides.keys() & {"drop", "id", *split_keys, *(column.key for column in ROW_COLUMNS)}:
         return {key: size for key, size in shape.items() if key != "inputs"}
     return shape
 
@@ -264,7 +257,7 @@ def _load_path(entry: RawEntry, base: Path, registry: Registry) -> Dataset:
 def _path_status(entry: RawEntry, registry: Registry) -> str:
     base = registry.base
     listed = [entry[key] for key in ("path", "test_path") if entry.get(key)]
-    paths = [path for value in listed for path in (value if isinstance(value, list) else [value])]
+    paths = [path for value in listed for path in listed_values(value)]
     return AT_HAND if all((base / Path(str(path)).expanduser()).exists() for path in paths) else FILE_MISSING
 
 

@@ -29,12 +29,17 @@ from foldwise.data.readers.layout import (
     text_of,
 )
 from foldwise.data.readers.merged_cells import Merge, SheetRow, fill_across, fill_down
-from foldwise.data.table import RawTable, check_decompressed_size, format_names, normalize_name
+from foldwise.data.table import (
+    BYTES_PER_CELL,
+    RawTable,
+    check_decompressed_size,
+    format_names,
+    normalize_name,
+)
 from foldwise.errors import InputError, suggest
 from foldwise.formatting import count
 from foldwise.limits import Limits
 
-_BYTES_PER_CELL = 8
 _STRICT = b"purl.oclc.org/ooxml"  # the namespace of Strict workbooks, which openpyxl does not know
 _MERGE = re.compile(rb"""mergeCell ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 
@@ -178,7 +183,7 @@ def _table(
     header_hint: str | None,
 ) -> RawTable:
     width = max((len(row) for _, row in records), default=0)
-    check_decompressed_size(width * len(records) * _BYTES_PER_CELL, source, limits)
+    check_decompressed_size(width * len(records) * BYTES_PER_CELL, source, limits)
     margin = min((next(j for j, cell in enumerate(row) if cell is not None) for _, row in records), default=0)
     rows = [(line, [*row[margin:], *[None] * (width - len(row))]) for line, row in records]
     filled = fill_down(rows, merges, margin)

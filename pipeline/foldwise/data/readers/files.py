@@ -49,7 +49,7 @@ def load_table(
     `header_hint` is the name of a column, which helps to find the header. The `label_columns` are never
     parsed as numbers.
     """
-    if _suffix(path) == ".names" and options.format in (None, "c45") and path.is_file():
+    if format_suffix(path) == ".names" and options.format in (None, "c45") and path.is_file():
         path, options = _c45_data_file(path), options.model_copy(update={"format": "c45"})
     source, data = path.name, _read_bytes(path, limits)
     file_format = options.format or _binary_format(data)
@@ -147,7 +147,8 @@ def without_compression(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in _COMPRESSED_SUFFIXES else path
 
 
-def _suffix(path: Path) -> str:
+def format_suffix(path: Path) -> str:
+    """Return the suffix that names a file's format, in lower case: .csv for DATA.CSV.gz."""
     return without_compression(path).suffix.lower()
 
 
@@ -158,7 +159,7 @@ def _binary_format(data: bytes) -> str | None:
 
 
 def _text_format(path: Path, data: bytes, options: ReadOptions) -> str:
-    if named := _TEXT_FORMAT_BY_SUFFIX.get(_suffix(path)):
+    if named := _TEXT_FORMAT_BY_SUFFIX.get(format_suffix(path)):
         return named
     if options.separator or options.columns or options.header is not None:
         return "csv"
@@ -166,12 +167,16 @@ def _text_format(path: Path, data: bytes, options: ReadOptions) -> str:
         return "arff"
     if looks_like_svmlight(data):
         return "svmlight"
-    return "c45" if _suffix(path) in c45.SUFFIXES and c45.sibling(path, ".names") else "csv"
+    return "c45" if format_suffix(path) in c45.SUFFIXES and c45.sibling(path, ".names") else "csv"
 
 
 def c45_test_file(path: Path, table: RawTable) -> Path | None:
     """Return the STEM.test beside `path`, if there is one and `table` was read from it as C4.5 data."""
-    is_c45 = table.target is not None and _suffix(path) in (".names", ".data") and c45.sibling(path, ".names")
+    is_c45 = (
+        table.target is not None
+        and format_suffix(path) in (".names", ".data")
+        and c45.sibling(path, ".names")
+    )
     return c45.sibling(path, ".test") if is_c45 else None
 
 

@@ -17,7 +17,7 @@ from foldwise.data.cells import Cells
 from foldwise.data.columns.names import UNNAMED
 from foldwise.data.dataset import Notice
 from foldwise.data.entry import ReadOptions
-from foldwise.data.table import RawTable, check_distinct_names, format_names, normalize_name
+from foldwise.data.table import RawTable, check_distinct_names, format_names, no_rows_error, normalize_name
 from foldwise.errors import InputError
 from foldwise.formatting import count
 
@@ -336,7 +336,7 @@ def records_to_columns(records: Iterable[Record], width: int, source: str) -> tu
         for part, values in zip(parts, zip(*rows, strict=True), strict=True):
             part.append(cells.from_values(values))
     if not lines:
-        raise InputError(f"{source}: there is no row of data. Check that it was saved in full.")
+        raise no_rows_error(source)
     return [part[0] if len(part) == 1 else cells.concatenate(part) for part in parts], np.array(lines)
 
 

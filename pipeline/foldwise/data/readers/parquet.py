@@ -9,11 +9,16 @@ import pandas as pd
 import pyarrow as pa
 
 from foldwise.data import cells
-from foldwise.data.table import RawTable, check_decompressed_size, check_distinct_names
+from foldwise.data.table import (
+    BYTES_PER_CELL,
+    RawTable,
+    check_decompressed_size,
+    check_distinct_names,
+    no_rows_error,
+)
 from foldwise.errors import InputError
 from foldwise.limits import Limits
 
-_BYTES_PER_CELL = 8
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
@@ -34,7 +39,7 @@ def read_parquet(data: bytes, source: str, limits: Limits) -> RawTable:
         facts = file.metadata
         stored = sum(facts.row_group(number).total_byte_size for number in range(facts.num_row_groups))
         check_decompressed_size(
-            max(stored, facts.num_rows * facts.num_columns * _BYTES_PER_CELL), source, limits
+            max(stored, facts.num_rows * facts.num_columns * BYTES_PER_CELL), source, limits
         )
         table = file.read()
         table.validate(full=True)
@@ -47,7 +52,7 @@ def read_parquet(data: bytes, source: str, limits: Limits) -> RawTable:
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"{source}: not a Parquet file that can be read ({error}). Save it again.") from None
     if not table.num_rows:
-        raise InputError(f"{source}: there is no row of data. Check that it was saved in full.")
+        raise no_rows_error(source)
     declared = frozenset(name for name, array in arrays.items() if pa.types.is_dictionary(array.type))
     ordered = {
         name: _levels(arrays[name]) for name in arrays if name in declared and arrays[name].type.ordered

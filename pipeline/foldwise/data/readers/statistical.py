@@ -17,7 +17,7 @@ from foldwise.data import cells
 from foldwise.data.columns.numbers import numeric_marks
 from foldwise.data.dataset import Notice
 from foldwise.data.entry import ReadOptions
-from foldwise.data.table import RawTable, format_names, table_from_frame
+from foldwise.data.table import RawTable, format_names, no_rows_error, table_from_frame
 from foldwise.errors import InputError, suggest
 
 # How each format's files start, once they are decompressed.
@@ -45,7 +45,7 @@ def _refusing_damage(source: str, file_format: str) -> Iterator[None]:
 
 def _table(frame: pd.DataFrame, source: str) -> RawTable:
     if frame.empty:
-        raise InputError(f"{source}: there is no row of data. Check that it was saved in full.")
+        raise no_rows_error(source)
     table = table_from_frame(frame.rename(columns=lambda name: cells.clean_text(str(name))), source)
     return replace(table, lines=table.lines + 1)
 
