@@ -1,7 +1,9 @@
 import html
 import shutil
+from xml.etree import ElementTree
 
 import pytest
+from matplotlib.image import imread
 from sklearn.linear_model import LogisticRegression
 
 from report_support import HOSTILE, PANEL, classes_data, fit_study, visible_text, written
@@ -10,6 +12,18 @@ QUIET = [
     "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
     "--disable-component-update", "--disable-sync",
 ]  # fmt: skip
+# The size on screen of all visible text, by its element's tag.
+TEXT_SIZES = """() => {
+  const sizes = {};
+  for (const element of document.querySelectorAll("body *")) {
+    const hasText = [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
+    if (!hasText || !element.getClientRects().length) continue;
+    const matrix = element.getScreenCTM?.();
+    const scale = matrix ? Math.hypot(matrix.a, matrix.b) : element.currentCSSZoom;
+    (sizes[element.localName] ??= []).push(scale * parseFloat(getComputedStyle(element).fontSize));
+  }
+  return sizes;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +81,13 @@ def column(frame, position):
     ]
 
 
+def pasted(page):
+    page.goto("about:blank")
+    page.set_content("<textarea></textarea>")
+    page.locator("textarea").press("ControlOrMeta+V")
+    return page.locator("textarea").input_value()
+
+
 def test_names_are_text_and_secrets_are_gone(report):
     source = report.read_text()
     assert all(name in visible_text(source) for name in HOSTILE)
@@ -114,9 +135,49 @@ def test_printing_opens_every_part_and_closes_it_again(page):
 @pytest.mark.slow
 def test_the_page_never_scrolls_sideways(page):
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    for width in (1280, 700):
+    for width in (1280, 700, 390, 320):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+@pytest.mark.slow
+def test_a_phone_gets_no_text_under_ten_pixels(page):
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.set_viewport_size({"width": 390, "height": 800})
+    sizes = page.evaluate(TEXT_SIZES)
+    assert len(sizes["text"]) > 100 and len(sizes["small"]) > 10
+    assert min(min(of_tag) for of_tag in sizes.values()) >= 10
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("form", "suffix"), [("LaTeX", "tex"), ("Markdown", "md"), ("CSV", "csv")])
+def test_a_table_is_copied_as_its_file_has_it(page, report, form, suffix):
+    shown_table(page).get_by_role("button", name=f"Copy {form}").click()
+    assert shown_table(page).get_by_role("button", name="Copied").is_visible()
+    assert pasted(page) == (report.parent / f"tables/scores-accuracy.{suffix}").read_text()
+
+
+@pytest.mark.slow
+def test_every_table_and_figure_has_its_buttons(page):
+    assert page.locator("[data-copy]").count() == 3 * page.locator("table").count() > 0
+    assert page.locator("[data-save]").count() == 2 * page.locator("svg[role=img]").count() > 0
+
+
+@pytest.mark.slow
+def test_a_figure_is_saved_as_svg_and_as_png(page, report):
+    page.locator("#answer text[data-model]").first.hover()
+    saved = {}
+    for kind in ("SVG", "PNG"):
+        with page.expect_download() as started:
+            page.locator("#answer").get_by_role("button", name=f"Save {kind}").dispatch_event("click")
+        saved[started.value.suggested_filename] = started.value.path()
+    drawn = ElementTree.parse(report.parent / "figures/critical_difference.svg").getroot()
+    svg = ElementTree.parse(saved["critical_difference.svg"]).getroot()
+    assert [(one.attrib, one.text) for one in svg.iter()] == [(one.attrib, one.text) for one in drawn.iter()]
+    with open(saved["critical_difference.png"], "rb") as file:
+        pixels = imread(file, "png")
+    assert pixels.shape[:2] == (3 * int(drawn.get("height")), 3 * int(drawn.get("width")))
+    assert 0.5 < (pixels == 1).all(axis=2).mean() < 0.99
 
 
 @pytest.mark.slow
@@ -129,6 +190,8 @@ def test_it_works_in_a_sandboxed_frame(page, report):
     frame.locator("nav a", has_text="Scores").click()
     frame.locator(".switch select").select_option("error")
     assert shown_table(frame).locator("figcaption").inner_text().startswith("The error")
+    shown_table(frame).get_by_role("button", name="Copy Markdown").click()
+    assert "Table: The error" in pasted(page)
 
 
 @pytest.mark.slow
@@ -139,4 +202,5 @@ def test_the_answer_reads_without_scripts(browser, report):
     assert len(column(page, 2)) == 10
     assert page.locator("#answer svg[role=img]").is_visible()
     assert not page.locator(".switch select").is_visible()
+    assert page.locator("button:visible").count() == 0
     page.close()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TypedDict
 
 import numpy as np
@@ -62,10 +63,10 @@ def _compute(study: AnalysisInput) -> Findings[FeatureSetEntry]:
 
 
 def _entries(study: AnalysisInput) -> Iterator[FeatureSetEntry]:
-    results = study.results
-    for task, records in compared_datasets(results).items():
+    results, shown = study.results.with_hidden, study.results.models  # the adjustment counts hidden models
+    for task, records in compared_datasets(study.results).items():
         records = [record for record in records if not record.variant]
-        names = study.models_on([record.name for record in records])
+        names = replace(study, results=results).models_on([record.name for record in records])
         models = [results.models[name] for name in names]
         if (pairs := _pairs(models)) is None:
             continue
@@ -73,7 +74,12 @@ def _entries(study: AnalysisInput) -> Iterator[FeatureSetEntry]:
         spec = ComparisonSpec(names, metric.name, metric.higher_is_better, seed=results.settings.seed)
         for record, scores in zip(records, metric_scores(results, spec, records), strict=True):
             differences = _differences(models, scores, pairs, results.settings.alpha)
-            yield {"dataset": record.name, "metric": metric.name, "differences": differences}
+            if kept := [
+                row
+                for row, a, b in zip(differences, *pairs, strict=True)
+                if {names[a], names[b]} <= shown.keys()
+            ]:
+                yield {"dataset": record.name, "metric": metric.name, "differences": kept}
 
 
 def _names(model: ModelRecord) -> tuple[str, str]:
@@ -137,7 +143,7 @@ def _sentence(study: AnalysisInput, entry: FeatureSetEntry, row: FeatureDifferen
 
 def _table(view: View, entry: FeatureSetEntry) -> list[Block]:
     rows, metric, dataset = entry["differences"], entry["metric"], entry["dataset"]
-    form = score_format([row["value"] for row in rows], view.in_percent(metric))
+    form = view.score_format([row["value"] for row in rows], metric)
     columns = {
         "Model": text_cells(*(row["model"] for row in rows)),
         "Features": text_cells(*(row["features"] for row in rows)),
@@ -150,6 +156,7 @@ def _table(view: View, entry: FeatureSetEntry) -> list[Block]:
         "p (Holm)": [Cell(format_p(row["p_holm"]), row["p_holm"]) for row in rows],
     }
     caption = f"The {view.label(metric)} on {dataset} by feature set, with the interval of each difference."
+    caption = " ".join([caption, *view.score_notes([dataset], metric)])
     return [table_from_columns(file_name("feature_sets", dataset), caption, columns)]
 
 

@@ -138,7 +138,7 @@ def _sentence(study: AnalysisInput, entry: ImportanceEntry, ranking: str) -> str
     found = next(iter(inputs.values()))
     if found["value"] is None:
         return f"{opening} their importance to {model} is not known: {found['reason']}."
-    form = _format(entry, study.in_percent(metric))
+    form = score_format(_values(entry), study.in_percent(metric))
     tested = sum(one["low"] is not None for one in inputs.values())
     if not tested:
         return f"{opening} without intervals, their importance to {model} cannot be told from chance."
@@ -153,13 +153,12 @@ def _sentence(study: AnalysisInput, entry: ImportanceEntry, ranking: str) -> str
     )
 
 
-def _format(entry: ImportanceEntry, percent: bool) -> NumberFormat:
-    values = (found["value"] for inputs in entry["models"].values() for found in inputs.values())
-    return score_format(values, percent)
+def _values(entry: ImportanceEntry) -> list[float | None]:
+    return [found["value"] for inputs in entry["models"].values() for found in inputs.values()]
 
 
 def _blocks(view: View, entry: ImportanceEntry) -> list[Block]:
-    form, blocks = _format(entry, view.in_percent(entry["metric"])), list[Block]()
+    form, blocks = view.score_format(_values(entry), entry["metric"]), list[Block]()
     known = [
         m for m, inputs in entry["models"].items() if any(i["value"] is not None for i in inputs.values())
     ]

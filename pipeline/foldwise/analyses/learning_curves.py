@@ -7,7 +7,7 @@ from typing import TypedDict
 from foldwise.analyses.analysis import Analysis, AnalysisInput, Findings, argmin_model, split_sentences
 from foldwise.document.blocks import Block, Figure, file_name
 from foldwise.document.view import View
-from foldwise.formatting import finite_or_none, format_score, is_finite, or_nan, score_format
+from foldwise.formatting import finite_or_none, format_score, is_finite, or_nan
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import Series, xy_chart
 from foldwise.variants.subsample import Subsample
@@ -87,7 +87,7 @@ def _sentence(study: AnalysisInput, entry: LearningCurveEntry) -> str:
 def _figure(view: View, entry: LearningCurveEntry) -> list[Block]:
     metric, dataset = entry["metric"], entry["dataset"]
     last = {model: points[-1]["value"] for model, points in entry["models"].items()}
-    form = score_format(last.values(), view.in_percent(metric))
+    form = view.score_format(last.values(), metric)
     curves = []
     for model in view.best_first(last, metric):
         points = entry["models"][model]

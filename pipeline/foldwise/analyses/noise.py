@@ -19,7 +19,7 @@ from foldwise.document.blocks import (
     table_from_columns,
 )
 from foldwise.document.view import View
-from foldwise.formatting import NumberFormat, finite_or_none, is_finite, score_format
+from foldwise.formatting import NumberFormat, finite_or_none, is_finite
 from foldwise.metrics.classification import ERROR
 from foldwise.metrics.regression import NRMSE
 from foldwise.plot.axes import Axis
@@ -213,7 +213,7 @@ def _blocks(view: View, entry: NoiseEntry) -> list[Block]:
     if not changes:
         return []
     effects = {model: entry["models"][model] for model in view.best_first(changes, metric)}
-    form = score_format((effect["clean"] for effect in effects.values()), view.in_percent(metric))
+    form = view.score_format((effect["clean"] for effect in effects.values()), metric)
     datasets = max(effect["datasets"] for effect in effects.values())
     kind = "attributes" if entry["level"] is None else f"labels_{100 * entry['level']:g}"
     name = view.file_name(entry["task"], "noise", kind, metric)

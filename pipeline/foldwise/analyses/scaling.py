@@ -198,4 +198,4 @@ def _blocks(view: View, entry: ScalingEntry) -> list[Block]:
     return [figure, replace(table_from_columns(name, caption, columns), narrow=True)]
 
 
-SCALING = Analysis("scaling", "Scaling", _compute, _blocks, _overview, opens_report=True, of_variants=True)
+SCALING = Analysis("scaling", "Scaling", _compute, _blocks, _overview, of_variants=True)

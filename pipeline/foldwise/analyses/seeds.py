@@ -98,7 +98,7 @@ def _tables(view: View, findings: Findings[SeedEntry]) -> list[Block]:
 
 
 def _table(view: View, metric: str, entries: list[SeedEntry]) -> Block:
-    form = score_format((entry["mean"] for entry in entries), view.in_percent(metric))
+    form = view.score_format((entry["mean"] for entry in entries), metric)
     columns = {
         "Data set": [Cell(entry["dataset"]) for entry in entries],
         "Model": [view.model_cell(entry["model"]) for entry in entries],

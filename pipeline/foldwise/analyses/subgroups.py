@@ -19,7 +19,6 @@ from foldwise.formatting import (
     format_score,
     join_names,
     or_nan,
-    score_format,
     shareable,
 )
 from foldwise.plot.axes import Axis
@@ -182,7 +181,7 @@ def _how_sure(score: ModelScore, overall: float | None) -> str:
 
 def _blocks(view: View, entry: SubgroupEntry) -> list[Block]:
     values = (score["value"] for level in entry["levels"] for score in level["models"].values())
-    form = score_format(values, view.in_percent(entry["metric"]))
+    form = view.score_format(values, entry["metric"])
     blocks = [_figure(view, entry, form), _table(view, entry, form), *bullets(_reasons(entry), "note")]
     return [Section(entry["dataset"], blocks)]
 
@@ -216,6 +215,7 @@ def _figure(view: View, entry: SubgroupEntry, form: NumberFormat) -> Figure:
         caption += f" The dashed line is that of {entry['model']} on all rows."
     if entry["worst"]:
         caption += f" In bold: the worst level for {entry['model']}, among those of {MIN_ROWS} rows or more."
+    caption = " ".join([caption, *view.score_notes([entry["dataset"]], entry["metric"])])
     return Figure(file_name("subgroups", entry["dataset"]), caption, drawing, headline=True)
 
 
@@ -235,6 +235,7 @@ def _table(view: View, entry: SubgroupEntry, form: NumberFormat) -> Table:
     caption = f"The {view.label(entry['metric'])} on each subgroup of {entry['dataset']}."
     if len(models) < len(entry["models"]):
         caption += f" The first {len(models)} of {len(entry['models'])} models."
+    caption = " ".join([caption, *view.score_notes([entry["dataset"]], entry["metric"])])
     header = [*text_cells("Column", "Level", "Rows"), *map(view.model_cell, models)]
     return Table(file_name("subgroups", entry["dataset"]), caption, header, rows)
 

@@ -59,7 +59,8 @@ def argument_types(spec: type[Spec]) -> dict[str, type]:
 def _plain_type(annotation: Any) -> Any:
     while get_origin(annotation) in (Annotated, Union, UnionType):  # to T from `Annotated[T, ...] | None`
         annotation = get_args(annotation)[0]
-    return dict if get_origin(annotation) is Mapping else annotation
+    origin = get_origin(annotation)
+    return dict if origin is Mapping else origin or annotation
 
 
 def unquote(text: str) -> str:

@@ -34,14 +34,16 @@ MIN_DRAWS, MAX_DRAWS = 2_000, 50_000  # from the posterior of the Bayesian signe
 DRAWS_BUDGET = 100_000_000  # draws x pairs x blocks
 
 
-def compare_over_blocks(spec: ComparisonSpec, scores: np.ndarray, unit: str) -> dict[str, Any]:
-    """Return the keys of a `Comparison` that come from `scores`, blocks by models. `unit` names a block."""
-    a, b = spec.pairs
-    gains = spec.gains(scores).T
-    wilcoxon = signed_rank.wilcoxon(gains[a], gains[b], relative=spec.scale_dependent)
-    ranks = spec.ranks(scores)
-    ranking = Ranking.of(spec, ranks.mean(axis=0), wilcoxon.p, wilcoxon.won_ranks > wilcoxon.lost_ranks)
-    needed = signed_rank.blocks_needed(len(spec.reported), spec.alpha)
+def compare_over_blocks(spec: ComparisonSpec, of_all: np.ndarray, unit: str) -> dict[str, Any]:
+    """Return the keys of a `Comparison` that come from the scores `of_all`: blocks by `spec.whole.models`.
+
+    `unit` names a block.
+    """
+    scores = of_all[:, spec.shown]
+    wilcoxon, ranks = _wilcoxon(spec, scores), spec.ranks(scores)
+    p = _wilcoxon(spec.with_hidden, of_all).p if spec.with_hidden else wilcoxon.p
+    ranking = Ranking.of(spec, ranks.mean(axis=0), p, wilcoxon.won_ranks > wilcoxon.lost_ranks)
+    needed = signed_rank.blocks_needed(len(spec.whole.reported), spec.alpha)
     analyses = _lim_analyses(spec, scores)
     p_best, may_be_best = contenders(spec, ranks)
     return {
@@ -62,6 +64,11 @@ def compare_over_blocks(spec: ComparisonSpec, scores: np.ndarray, unit: str) -> 
         **ratings(spec, ranks),
         "pairs": _pairs(scores, wilcoxon, ranking),
     }
+
+
+def _wilcoxon(spec: ComparisonSpec, scores: np.ndarray) -> signed_rank.WilcoxonTest:
+    (a, b), gains = spec.pairs, spec.gains(scores).T
+    return signed_rank.wilcoxon(gains[a], gains[b], relative=spec.scale_dependent)
 
 
 def contenders(spec: ComparisonSpec, ranks: np.ndarray) -> tuple[dict[str, float], list[str]]:
@@ -196,14 +203,15 @@ def _verdict(ranking: Ranking, may_be_best: list[str], scores: np.ndarray, unit:
         body += f"; {verdict.have(failed)} a failed or undefined score on {incomplete} of them"
     if blocks >= needed:
         # A model can be ruled out as the best though no single pair shows it, so those pairs go unsaid.
-        found = verdict.findings(ranking, WILCOXON, len(spec.reported), only_significant=not spec.control)
+        pairs = len(spec.whole.reported)
+        found = verdict.findings(ranking, WILCOXON, pairs, only_significant=not spec.control)
         pairwise = f"Pair by pair, {found}"
     elif blocks < least:
         return f"Over {blocks:,} {unit}, {body}."
     else:
         pairwise = (
             "There are too few data sets to find any difference pair by pair "
-            f"({count(len(spec.models), 'model')} need {needed} at alpha {spec.alpha:g})"
+            f"({count(len(spec.whole.models), 'model')} need {needed} at alpha {spec.alpha:g})"
         )
     return f"Over {blocks:,} {unit}, {body}. {pairwise}."
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -101,7 +101,10 @@ def read_comparison(folder: Path) -> list[Comparison]:
     return json.loads(path.read_bytes())["comparisons"] if path.is_file() else []
 
 
-def _compare_task(results: StoredResults, task: str, records: list[DatasetRecord]) -> Comparison:
+def _test_pairs(
+    results: StoredResults, task: str, records: list[DatasetRecord]
+) -> tuple[ComparisonSpec, list[DatasetTests], dict[str, str]]:
+    """Return what is compared, the tests on each data set, and the models that are not ranked."""
     settings = results.settings
     metric = results.metrics[settings.metrics[task]]
     run = {model for record in records for model in results.models_on(record.name)}
@@ -121,15 +124,27 @@ def _compare_task(results: StoredResults, task: str, records: list[DatasetRecord
         percent=settings.percent and metric.proportion,
         bounds=metric.bounds,
     )
+    wholes: Sequence[DatasetTests | None] = [None] * len(records)
+    if results.hidden_models:
+        whole, tested, _ = _test_pairs(results.with_hidden, task, records)
+        if set(spec.models) < set(whole.models):
+            spec, wholes = replace(spec, with_hidden=whole), tested
     bases = [results.models[model].base for model in spec.models]
     datasets = [
         replace(
-            pairs_of_study(spec, record, scores, bases),
+            pairs_of_study(spec, record, scores, bases, with_hidden),
             intervals=stored_intervals(results, spec, record.name),
         )
-        for record, scores in zip(records, metric_scores(results, spec, records), strict=True)
+        for record, scores, with_hidden in zip(
+            records, metric_scores(results, spec, records), wholes, strict=True
+        )
     ]
-    notes = [*describe_not_ranked(metric.name, left_out), *study_notes(results, spec, records)]
+    return spec, datasets, left_out
+
+
+def _compare_task(results: StoredResults, task: str, records: list[DatasetRecord]) -> Comparison:
+    spec, datasets, left_out = _test_pairs(results, task, records)
+    notes = [*describe_not_ranked(spec.metric, left_out), *study_notes(results, spec, records)]
     comparison = _compare(spec, datasets, notes, {record.name for record in records if not record.variant})
     comparison["not_ranked"] = left_out
     for on_dataset in comparison["datasets"].values():
@@ -166,6 +181,9 @@ def _compare(
         found = _over_blocks(spec, blocks, has_copies and not same_rows)
     if has_copies and len(spec.models) > 1:
         found["paper_style"] = paper_style(spec, np.array([tested.values for tested in scored]), len(blocks))
+    if spec.with_hidden and blocks:
+        deciding = list(blocks.values()) if len(blocks) > 1 else [scored[:1]]
+        notes = [_hidden_note(spec, _block_scores(deciding)), *notes]
     found["notes"] = [*notes, *_block_notes(datasets, scored, len(blocks), same_rows), *found["notes"]]
     comparison = {
         "task": spec.task,
@@ -192,13 +210,18 @@ def _compare(
 def _over_blocks(
     spec: ComparisonSpec, blocks: dict[str, list[DatasetTests]], has_copies: bool
 ) -> dict[str, Any]:
-    scores = np.array([np.mean([tested.values for tested in block], axis=0) for block in blocks.values()])
+    scores = _block_scores(blocks.values())
     unit = "data sets, each averaged with its noisy copies" if has_copies else "data sets"
     by_block = {
-        family: dict(zip(spec.models, json_numbers(row), strict=True))
+        family: dict(zip(spec.models, json_numbers(row[spec.shown]), strict=True))
         for family, row in zip(blocks, scores, strict=True)
     }
     return {**compare_over_blocks(spec, scores, unit), "block_values": by_block}
+
+
+def _block_scores(blocks: Iterable[Sequence[DatasetTests]]) -> np.ndarray:
+    """Return the mean score of every model, hidden or not, in each block."""
+    return np.array([np.mean([tested.whole.values for tested in block], axis=0) for block in blocks])
 
 
 def _from_one_dataset(
@@ -232,6 +255,18 @@ def _describe_only_model(spec: ComparisonSpec, datasets: list[DatasetTests]) -> 
         "groups": [[model]],
         "can_reject": False,
     }
+
+
+def _hidden_note(spec: ComparisonSpec, scores: np.ndarray) -> str:
+    """Say what hiding models does to the verdict. `scores` is blocks by `spec.whole.models`."""
+    models, ranks = np.array(spec.whole.models), spec.ranks(scores).mean(axis=0)
+    note = (
+        f"Not shown: {join_names(models[~spec.shown], verdict.MAX_NAMES)}. Holm's adjustment still counts "
+        f"the pairs of all {len(models):,} models; the ranks and the other tests are among those shown."
+    )
+    if ranks.min() < ranks[spec.shown].min():
+        note += f" Of all models, {models[ranks.argmin()]} ranks first."
+    return note
 
 
 def _block_notes(

@@ -27,8 +27,8 @@ def compare_on_dataset(
     """Return the data set's entries in a comparison's `datasets` and `per_dataset`."""
     tests, ranking = found.tests, _ranking(spec, found)
     # Where the control has no score, the verdict is about the best, and rests on all pairs.
-    p_holm = ranking.p_holm[spec.reported] if spec.control in ranking.ranked else ranking.p_holm
-    made = int(np.count_nonzero(~np.isnan(p_holm)))
+    adjusted = _whole_p(spec, found)[spec.whole.reported if spec.control in ranking.ranked else slice(None)]
+    made = 0 if np.isnan(ranking.p_holm).all() else int(np.count_nonzero(~np.isnan(adjusted)))
     test = tests.test if tests and made else NO_TEST
     can_reject = tests is not None and made > 0 and tests.min_p * made <= spec.alpha
     fragile = _fragile(found, ranking)
@@ -53,14 +53,19 @@ def compare_on_dataset(
 def _ranking(spec: ComparisonSpec, found: DatasetTests) -> Ranking:
     ranks = np.where(np.isnan(found.values), np.nan, spec.ranks(found.values))
     tests = found.tests or PairTests.untested(found.values, spec.pairs)
-    return Ranking.of(spec, ranks, tests.p, (tests.diff > 0) == spec.higher_is_better)
+    return Ranking.of(spec, ranks, _whole_p(spec, found), (tests.diff > 0) == spec.higher_is_better)
+
+
+def _whole_p(spec: ComparisonSpec, found: DatasetTests) -> np.ndarray:
+    return (found.whole.tests or PairTests.untested(found.whole.values, spec.whole.pairs)).p
 
 
 def _fragile(found: DatasetTests, ranking: Ranking) -> np.ndarray | None:
     """Mark the wins, as in `Ranking.beats`, that the check does not confirm under the same adjustment."""
-    if (losses := found.loss_differences) is None:
+    losses, of_all = found.loss_differences, found.whole.loss_differences
+    if losses is None or of_all is None:
         return None
-    return ranking.beats & ~Ranking.of(ranking.spec, ranking.ranks, losses.p, losses.value < 0).beats
+    return ranking.beats & ~Ranking.of(ranking.spec, ranking.ranks, of_all.p, losses.value < 0).beats
 
 
 def _pairs(tests: PairTests, ranking: Ranking, fragile: np.ndarray | None) -> list[DatasetPair]:

@@ -38,18 +38,29 @@ class DatasetTests:
     why_untested: str = TOO_FEW
     intervals: np.ndarray | None = None  # the low ends of the models' intervals, then the high ones
     loss_differences: Estimate | None = None  # of the pairs, where the check for fragility is calibrated
+    with_hidden: DatasetTests | None = None  # for `ComparisonSpec.with_hidden`
+
+    @property
+    def whole(self) -> DatasetTests:
+        """The tests among the models of `ComparisonSpec.whole`."""
+        return self.with_hidden or self
 
 
 def pairs_of_study(
-    spec: ComparisonSpec, record: DatasetRecord, scores: MetricScores, bases: Sequence[str]
+    spec: ComparisonSpec,
+    record: DatasetRecord,
+    scores: MetricScores,
+    bases: Sequence[str],
+    with_hidden: DatasetTests | None = None,
 ) -> DatasetTests:
     """Test the pairs by the method that suits the design. `bases` are the models' names without a grid."""
-    found = DatasetTests(
-        record.name, record.family, scores.values, PairTests.untested(scores.values, spec.pairs)
-    )
+    untested = PairTests.untested(scores.values, spec.pairs)
+    found = DatasetTests(record.name, record.family, scores.values, untested, with_hidden=with_hidden)
     if len(scores.scored) < 2:
         return found
-    bests = corrected_bests(spec, scores, bases)
+    # The best was chosen from the hidden models too.
+    of_all = with_hidden.corrected_bests if with_hidden else corrected_bests(spec, scores, bases)
+    bests = [best for best in of_all if best["model"] in spec.models]
     found = replace(found, corrected_bests=bests, notes=describe_corrections(spec, bests, bases))
     if reason := why_no_standard_error(scores):
         return replace(found, why_untested=reason)

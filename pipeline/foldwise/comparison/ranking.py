@@ -27,6 +27,27 @@ class ComparisonSpec:
     seed: int = 0
     percent: bool = False  # for the sentences
     bounds: tuple[float, float] = (-np.inf, np.inf)  # of the metric
+    with_hidden: ComparisonSpec | None = None  # if a report hides models: the same, with those too
+
+    @property
+    def whole(self) -> ComparisonSpec:
+        """The spec whose pairs are adjusted together. Hiding a model must not make a test more lenient."""
+        return self.with_hidden or self
+
+    @cached_property
+    def shown(self) -> np.ndarray:
+        """Which of `whole.models` are among `models`."""
+        return np.isin(self.whole.models, self.models)
+
+    def adjust(self, p: np.ndarray) -> np.ndarray:
+        """Return Holm's p for each of `pairs`, from `p` for each of `whole.pairs`.
+
+        A control's pairs are adjusted as a family of their own. The other pairs keep the adjustment over
+        all pairs, so that naming a control does not hide the differences among the other models.
+        """
+        whole, shown, adjusted = self.whole, self.shown, holm(p)
+        adjusted[whole.reported] = holm(p[whole.reported])
+        return adjusted[shown[whole.pairs.a] & shown[whole.pairs.b]]
 
     @cached_property
     def pairs(self) -> Pairs:
@@ -65,13 +86,8 @@ class Ranking:
 
     @classmethod
     def of(cls, spec: ComparisonSpec, ranks: np.ndarray, p: np.ndarray, a_leads: np.ndarray) -> Ranking:
-        """Adjust the p-values. `ranks` is NaN without a score; `p` and `a_leads` follow `spec.pairs`.
-
-        A control's pairs are adjusted as a family of their own. The other pairs keep the adjustment over
-        all pairs, so that naming a control does not hide the differences among the other models.
-        """
-        p_holm = holm(p)
-        p_holm[spec.reported] = holm(p[spec.reported])
+        """Rank the models. `ranks` is NaN without a score; `p` follows `spec.whole.pairs`."""
+        p_holm = spec.adjust(p)
         a, b = spec.pairs
         beats = np.zeros((len(ranks), len(ranks)), dtype=bool)
         significant = p_holm <= spec.alpha

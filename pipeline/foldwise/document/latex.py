@@ -75,14 +75,15 @@ def with_preamble(latex: str) -> str:
 
 def to_latex(table: Table) -> str:
     """Return one or more `tabular`s, for the author's own `table`. The caption is given as a comment."""
-    every_row = (table.header, *table.rows, *table.footer)
-    widths = [max(_width(row[column]) for row in every_row) for column in range(len(table.header))]
-    small = sum(min(width, MAX_CELL_WIDTH) + 17 for width in widths) > LINE_WIDTH
+    headings = [[cell.text] for cell in table.header]
+    if _is_too_wide(widths := _widths(table, headings)):
+        headings = [_heading_lines(cell.text) for cell in table.header]
+    small = _is_too_wide(widths := _widths(table, headings))
     set_widths = [
         MAX_CELL_WIDTH + 10 if width > MAX_CELL_WIDTH else SMALL_TEXT_RATIO * width + 12 for width in widths
     ]
     blocks = [
-        _tabular(table, columns, widths, start, "tiny" if small else "scriptsize")
+        _tabular(table, headings, columns, widths, start)
         for columns in (_column_blocks(set_widths) if small else [list(range(len(widths)))])
         for start in range(0, max(len(table.rows), 1), MAX_ROWS)
     ]
@@ -93,8 +94,25 @@ def to_latex(table: Table) -> str:
     return with_preamble(f"{comments}{body}\n")
 
 
+def _heading_lines(text: str) -> list[str]:
+    """Break a heading such as `knn(k=5, p=1)` before its bracket and after each setting."""
+    return re.split(r"(?<=[^ ])(?=\([^()]*=)|(?<=,) (?=[^ ]*=)", text)
+
+
+def _widths(table: Table, headings: Sequence[Sequence[str]]) -> list[float]:
+    rows = (*table.rows, *table.footer)
+    return [
+        max([*(text_width(line, 10) for line in lines), *(_width(row[column]) for row in rows)])
+        for column, lines in enumerate(headings)
+    ]
+
+
+def _is_too_wide(widths: Sequence[float]) -> bool:
+    return sum(min(width, MAX_CELL_WIDTH) + 17 for width in widths) > LINE_WIDTH
+
+
 def _width(cell: Cell) -> float:
-    return text_width(cell.text, 10) + (text_width(cell.spread, 7) + 10 if cell.spread else 0)
+    return text_width(cell.text, 10) + (text_width(cell.spread, 8) + 10 if cell.spread else 0)
 
 
 def _column_blocks(set_widths: Sequence[float]) -> list[list[int]]:
@@ -115,26 +133,36 @@ def _split_columns(set_widths: Sequence[float], width: float) -> list[list[int]]
 
 
 def _tabular(
-    table: Table, columns: Sequence[int], widths: Sequence[float], start: int, spread_size: str
+    table: Table,
+    headings: Sequence[Sequence[str]],
+    columns: Sequence[int],
+    widths: Sequence[float],
+    start: int,
 ) -> str:
     def line(row: Sequence[Cell]) -> str:
-        return " & ".join(_cell(row[column], spread_size) for column in columns) + r" \\"
+        return " & ".join(_cell(row[column]) for column in columns) + r" \\"
 
     layout = "".join(
         f"p{{{MAX_CELL_WIDTH:g}pt}}" if widths[at] > MAX_CELL_WIDTH else "r" if table.numeric[at] else "l"
         for at in columns
     )
-    lines = [rf"\begin{{tabular}}{{{layout}}}", r"\toprule", line(table.header), r"\midrule"]
+    header = " & ".join(_heading(headings[at], table.numeric[at]) for at in columns) + r" \\"
+    lines = [rf"\begin{{tabular}}{{{layout}}}", r"\toprule", header, r"\midrule"]
     lines += map(line, table.rows[start : start + MAX_ROWS])
     if table.footer and start + MAX_ROWS >= len(table.rows):
         lines += [r"\midrule", *map(line, table.footer)]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
 
 
-def _cell(cell: Cell, spread_size: str) -> str:
+def _heading(lines: Sequence[str], numeric: bool) -> str:
+    text = r"\\".join(map(escape_latex, lines))
+    return rf"\shortstack[{'r' if numeric else 'l'}]{{{text}}}" if len(lines) > 1 else text
+
+
+def _cell(cell: Cell) -> str:
     text = escape_latex(cell.text)
     if cell.bold:
         text = rf"\textbf{{{text}}}"
     if cell.spread:
-        text += rf"\,{{\{spread_size}$\pm${escape_latex(cell.spread)}}}"
+        text += rf"\,{{\scriptsize$\pm${escape_latex(cell.spread)}}}"
     return text + (rf"\rlap{{\,{escape_latex(cell.mark)}}}" if cell.mark else "")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import math
 from collections.abc import Sequence
 from functools import cache
 from html import escape
@@ -14,11 +15,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from foldwise.document.blocks import MARKS, Block, Cell, Report, Table
+from foldwise.document.text_tables import TABLE_FORMATS
 from foldwise.formatting import printable
-from foldwise.plot.drawing import FULL_WIDTH, max_text_width, text_width
+from foldwise.plot.drawing import FULL_WIDTH, TEXT_SIZE, Drawing, Label, max_text_width, text_width
 from foldwise.plot.svg import swatch
 
 _ASSETS = Path(__file__).with_name("assets")
+MIN_TEXT_SIZE = 10  # pixels; on a narrow screen a figure shrinks until then, and then scrolls
 
 
 def render_page(report: Report) -> str:
@@ -29,13 +32,14 @@ def render_page(report: Report) -> str:
     return (
         _environment()
         .get_template("page.html")
-        .render(report=report, style=style, script=script, digest=digest)
+        .render(report=report, style=style, script=script, digest=digest, has_script=True)
     )
 
 
 def render_fragment(blocks: Sequence[Block]) -> str:
     """Return HTML for a notebook's cell: no script, and styles that reach nothing outside it."""
-    return _environment().get_template("fragment.html").render(blocks=blocks, style=_asset("blocks.css"))
+    template = _environment().get_template("fragment.html")
+    return template.render(blocks=blocks, style=_asset("blocks.css"), has_script=False)
 
 
 def _asset(name: str) -> Markup:
@@ -53,9 +57,25 @@ def _environment() -> Environment:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.filters.update(
-        row=_row_markup, content=_cell_markup, fit=_fit_to_page, kind=lambda block: type(block).__name__
+        row=_row_markup,
+        content=_cell_markup,
+        fit=_fit_to_page,
+        kind=lambda block: type(block).__name__,
+        as_texts=_as_texts,
+        least_width=_least_width,
     )
     return environment
+
+
+def _as_texts(table: Table) -> dict[str, str]:
+    """Return the table in each form that can be copied. An attribute cannot hold a carriage return."""
+    return {name: write(table).replace("\r\n", "\n") for name, _, write in TABLE_FORMATS}
+
+
+def _least_width(drawing: Drawing) -> int:
+    """Return the width below which the drawing's smallest text would be under MIN_TEXT_SIZE."""
+    smallest = min((shape.size for shape in drawing.shapes if isinstance(shape, Label)), default=TEXT_SIZE)
+    return math.ceil(round(drawing.width) * MIN_TEXT_SIZE / smallest) + 1
 
 
 def _fit_to_page(table: Table) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 
 from foldwise.document.blocks import Cell, Table
+from foldwise.document.latex import to_latex
 from foldwise.formatting import to_cell
 from foldwise.plot.drawing import single_line
 
@@ -50,3 +51,7 @@ def _csv_cell(cell: Cell, numeric: bool) -> str:
     if cell.value is not None:
         return repr(cell.value)
     return "" if numeric and cell.sort_key is None else to_cell(cell.csv_text or cell.text)
+
+
+# The forms in which a table is saved and copied: the name, the files' suffix and the writer.
+TABLE_FORMATS = (("LaTeX", "tex", to_latex), ("Markdown", "md", to_markdown), ("CSV", "csv", to_csv))

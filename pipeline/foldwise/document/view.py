@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,10 +15,11 @@ import numpy as np
 from foldwise.comparison.schema import Comparison
 from foldwise.comparison.schema import deciding_dataset as deciding_dataset
 from foldwise.document.blocks import PUBLISHED_MARK, Cell, file_name
-from foldwise.formatting import NumberFormat, is_finite, join_names, or_nan
+from foldwise.formatting import NumberFormat, is_finite, join_names, or_nan, score_format
 from foldwise.metrics.metric import Metric
 from foldwise.plot.charts import IntervalRow
 from foldwise.plot.style import Style, model_styles
+from foldwise.results.records import DatasetRecord
 from foldwise.scoring.aggregate import MEAN, Score
 from foldwise.scoring.summary import ScoreLookup
 
@@ -36,6 +37,8 @@ class View:
     styles: Mapping[str, Style]  # by model, in the study's order
     several_tasks: bool = False
     percent: bool = False
+    digits: int | None = None  # the decimals of scores; by default they suit the values
+    records: Mapping[str, DatasetRecord] = field(default_factory=dict)  # none for a table made elsewhere
     show: Sequence[str] = ()  # the metrics that the study asks to see beside the ranking one
     has_intervals: bool = False
     is_weighted: Callable[[str], bool] = lambda dataset: False  # whether its rows count by their weights
@@ -72,17 +75,47 @@ class View:
         """Return whether people are shown this metric in percent."""
         return self.percent and metric in self.metrics and self.metrics[metric].proportion
 
+    def score_format(self, scores: Iterable[float | None], metric: str) -> NumberFormat:
+        """Return the format in which a table or a figure gives these scores of `metric`."""
+        form = score_format(scores, self.in_percent(metric))
+        if self.digits is None or (self.metrics[metric].is_count and not form.decimals):
+            return form
+        return replace(form, decimals=self.digits)
+
     def label(self, metric: str) -> str:
         """Return the metric's name for an axis or a caption, with "(%)" if it is shown in percent."""
         return f"{metric} (%)" if self.in_percent(metric) else metric
 
-    def weights_note(self, datasets: Iterable[str], metric: str) -> list[str]:
-        """Return the sentence for a caption that says where the scores are weighted, if they are."""
+    def score_notes(self, datasets: Iterable[str], *metrics: str) -> list[str]:
+        """Return what a caption must say of such scores: which class they are for, and any weights."""
         datasets = list(datasets)
+        notes = self._class_notes(datasets, metrics)
         weighted = [dataset for dataset in datasets if self.is_weighted(dataset)]
-        if not weighted or self.metrics[metric].needs == "fit":
-            return []
-        return [f"Scores{'' if weighted == datasets else f' on {join_names(weighted)}'} are weighted."]
+        if weighted and any(self.metrics[metric].needs != "fit" for metric in metrics):
+            notes.append(
+                f"Scores{'' if weighted == datasets else f' on {join_names(weighted)}'} are weighted."
+            )
+        return notes
+
+    def _class_notes(self, datasets: Sequence[str], metrics: Sequence[str]) -> list[str]:
+        by_class = [name for name in metrics if self.metrics[name].of_classes]
+        records = [self.records[name] for name in datasets if name in self.records]
+        positives = {record.name: record.positive for record in records if record.positive is not None}
+        averaged = [record.name for record in records if record.classes and record.positive is None]
+        notes = []
+        if positives and (by_class or any(self.metrics[name].two_classes_only for name in metrics)):
+            which = [f"{label} on {name}" for name, label in positives.items()]
+            if len(records) == 1:
+                which = list(positives.values())
+            notes.append(f"The positive class is {join_names(which, None)}.")
+        if averaged and by_class:
+            where = "With more than two classes" if len(records) == 1 else f"On {join_names(averaged, None)}"
+            what = "is a macro average" if len(by_class) == 1 else "are macro averages"
+            notes.append(
+                f"{where}, {join_names(by_class, None)} {what}: the mean over the classes, with each class "
+                "in turn as the positive one."
+            )
+        return notes
 
     def metric_cell(self, metric: str) -> Cell:
         """Return the heading of a column of this metric."""
@@ -125,12 +158,15 @@ class View:
 
 def study_view(results: StoredResults, comparisons: Sequence[Comparison]) -> View:
     """Return the view of a study's summary."""
+    styles = model_styles(results.with_hidden.models)  # so that hiding a model recolours no other
     return View(
         results.lookup,
         results.metrics,
-        model_styles(results.models),
+        {model: styles[model] for model in results.models},
         several_tasks=len(comparisons) > 1,
         percent=results.settings.percent,
+        digits=results.presentation.digits,
+        records=results.datasets,
         show=results.settings.show,
         has_intervals=True,
         is_weighted=lambda dataset: results.design(dataset).row_data.score_weight is not None,

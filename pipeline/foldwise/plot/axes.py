@@ -22,6 +22,7 @@ from foldwise.plot.drawing import (
 from foldwise.plot.style import FAINT, GRID, MUTED, Style
 
 TICK_SIZE = 11.0
+SMALL_SIZE = 10.1  # for crowded labels; the page shows no text under 10 pixels
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 

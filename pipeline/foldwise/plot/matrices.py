@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldwise.plot.axes import TICK_SIZE, LegendEntry, draw_legend
+from foldwise.plot.axes import SMALL_SIZE, TICK_SIZE, LegendEntry, draw_legend
 from foldwise.plot.drawing import (
     FULL_WIDTH,
     MAX_NAME_WIDTH,
@@ -56,7 +56,7 @@ def heat_map(
     legend: Sequence[LegendEntry] = (),
 ) -> Drawing:
     """Draw `tiles`, given by (row, column). If the cells are too small for their texts, none is written."""
-    size = TICK_SIZE if max(len(rows), len(columns)) <= 30 else 9.5
+    size = TICK_SIZE if max(len(rows), len(columns)) <= 30 else SMALL_SIZE
     row_name_width = max_text_width(rows, MAX_NAME_WIDTH, size)
     left = row_name_width + (30 if row_title else 10)
     cell = _heat_map_layout([tile.text for tile in tiles.values()], len(rows), columns, left, size)
@@ -97,7 +97,11 @@ def _draw_tile(drawing: Drawing, tile: Tile, cell: _CellLayout, left: float, top
     drawing.add(Box(left, top, cell.width - 1, cell.height - 1, tile.fill, tile.tooltip))
     if cell.shows_text and tile.text:
         x, y = left + cell.width / 2 - 0.5, top + cell.height / 2 - 0.5
-        drawing.add(Label(x, y, tile.text, "middle", cell.text_size - 0.5, tile.text_colour, tile.bold))
+        drawing.add(
+            Label(
+                x, y, tile.text, "middle", max(cell.text_size - 0.5, SMALL_SIZE), tile.text_colour, tile.bold
+            )
+        )
 
 
 def _draw_titles(drawing: Drawing, left: float, top: float, row_title: str, column_title: str) -> None:
@@ -139,7 +143,7 @@ def confusion_panels(
 
 
 def _confusion_layout(classes: Sequence[str], max_count: float) -> _CellLayout:
-    size = TICK_SIZE if len(classes) <= 6 else 9.5
+    size = TICK_SIZE if len(classes) <= 6 else SMALL_SIZE
     name_width = max_text_width(classes, 130, size)
     needed = text_width(_format_count(max_count), size) + 7
     width = min(max(needed, 150 / len(classes)), 64, (FULL_WIDTH - name_width - 46) / len(classes))

@@ -17,7 +17,7 @@ from foldwise.report.checks import alerts, check_blocks
 from foldwise.report.datasets import dataset_sections, table_dataset_section
 from foldwise.report.differences import difference_blocks
 from foldwise.report.methods import MethodsText, describe_methods
-from foldwise.report.provenance import provenance_blocks, rebuilt_note
+from foldwise.report.provenance import provenance_blocks, rebuilt_note, report_command
 from foldwise.report.scores import headline_figure, score_blocks, score_table
 
 if TYPE_CHECKING:
@@ -30,16 +30,17 @@ def study_report(results: StoredResults, comparisons: Sequence[Comparison], anal
     view, methods = study_view(results, comparisons), describe_methods(comparisons, results)
     answer = [
         *_verdicts(comparisons, analyses),
-        *(Paragraph(note, "note") for note in rebuilt_note(results)),
         *_opening_findings(analyses),
         *alerts(results),
         *_headline_figures(view, comparisons),
+        *_notes(comparisons, rebuilt_note(results)),
     ]
     sections = [
         *_comparison_sections(view, comparisons),
         *dataset_sections(view, results, comparisons, _analysis_blocks_by_dataset(view, analyses)),
         *_analysis_sections(view, analyses),
         Section("Checks", check_blocks(results)),
+        _paper_section(report_command(results, "formats=pdf,svg")),
         Section("Methods", [*_methods_blocks(methods), *provenance_blocks(view, results)]),
     ]
     return _report(results.settings.name, _subtitle(results), answer, sections, methods)
@@ -48,10 +49,11 @@ def study_report(results: StoredResults, comparisons: Sequence[Comparison], anal
 def table_report(table: ScoreTable, comparisons: Sequence[Comparison]) -> Report:
     """Compose the report of a table of scores made elsewhere."""
     view, methods = comparison_view(comparisons, table), describe_methods(comparisons)
-    answer = [*_verdicts(comparisons, None), *_headline_figures(view, comparisons)]
+    answer = [*_verdicts(comparisons, None), *_headline_figures(view, comparisons), *_notes(comparisons)]
     sections = [
         *_comparison_sections(view, comparisons),
         table_dataset_section(view, comparisons),
+        _paper_section(None),
         Section("Methods", _methods_blocks(methods)),
     ]
     datasets, models = table.values.shape
@@ -63,7 +65,7 @@ def table_report(table: ScoreTable, comparisons: Sequence[Comparison]) -> Report
 def results_html(results: StoredResults, comparisons: Sequence[Comparison], analyses: AllFindings) -> str:
     """Return a study for a notebook: the answer, any alerts, the table of scores and the headline figure."""
     view = study_view(results, comparisons)
-    blocks = [*_verdicts(comparisons, analyses), *alerts(results)]
+    blocks = [*_verdicts(comparisons, analyses), *_notes(comparisons), *alerts(results)]
     for comparison in comparisons:
         blocks += [score_table(view, comparison, comparison["metric"]), *headline_figure(view, comparison)]
     return render_fragment(blocks)
@@ -72,7 +74,7 @@ def results_html(results: StoredResults, comparisons: Sequence[Comparison], anal
 def comparison_html(comparisons: Sequence[Comparison]) -> str:
     """Return comparisons for a notebook: the verdict, the headline figure, the scores and the tests."""
     view = comparison_view(comparisons)
-    blocks = _verdicts(comparisons, {})
+    blocks = [*_verdicts(comparisons, {}), *_notes(comparisons)]
     for comparison in comparisons:
         blocks += [*headline_figure(view, comparison), score_table(view, comparison, comparison["metric"])]
         blocks += difference_blocks(view, comparison)
@@ -104,8 +106,35 @@ def _verdicts(comparisons: Sequence[Comparison], analyses: AllFindings | None) -
             blocks.append(Paragraph(comparison["task"] or "", "label"))
         answer, outlook = opening(comparison, analyses)
         first, *rest = filter(None, [answer, comparison["verdict"], outlook])
-        blocks += [Paragraph(first, "verdict"), *map(Paragraph, rest), *bullets(comparison["notes"], "note")]
+        blocks += [Paragraph(first, "verdict"), *map(Paragraph, rest)]
     return blocks
+
+
+def _notes(comparisons: Sequence[Comparison], more: Sequence[str] = ()) -> list[Block]:
+    """Return the small print of the verdicts."""
+    notes = [
+        f"For {comparison['task']}: {note}" if len(comparisons) > 1 else note
+        for comparison in comparisons
+        for note in comparison["notes"]
+    ]
+    return bullets([*notes, *more], "note")
+
+
+def _paper_section(command: str | None) -> Section:
+    """Say where the tables and figures are. `command` writes them all; a table of scores has none."""
+    on_page = (
+        "The buttons under a table copy it as LaTeX, Markdown or CSV, and those under a figure save it as "
+        "SVG or PNG. The LaTeX needs the booktabs package. To get this whole page as a PDF, print it."
+    )
+    in_folder = (
+        "The folder in which this page was written has the main tables and the methods paragraph as files in "
+        "tables/, and figures in figures/. To get every figure there as a PDF, "
+    )
+    if command is None:
+        how: list[Block] = [Paragraph(f"{in_folder}add formats=pdf to the command that made this page.")]
+    else:
+        how = [Paragraph(f"{in_folder}run this command. It refits nothing."), Paragraph(command, "code")]
+    return Section("For a paper", [Paragraph(on_page), *how])
 
 
 def _headline_figures(view: View, comparisons: Sequence[Comparison]) -> list[Block]:

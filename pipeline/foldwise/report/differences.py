@@ -30,7 +30,6 @@ from foldwise.formatting import (
     join_names,
     or_nan,
     p_phrase,
-    score_format,
 )
 from foldwise.plot.axes import Axis, LegendEntry
 from foldwise.plot.charts import interval_chart
@@ -101,7 +100,7 @@ def dataset_differences(view: View, comparison: Comparison, dataset: str) -> lis
     reference = comparison["control"] or on_dataset["best"]
     by_model = pairs_against(comparison["per_dataset"].get(dataset, ()), reference)
     pairs = [by_model[model] for model in view.ranked(comparison, dataset) if model in by_model]
-    form = score_format(on_dataset["values"].values(), view.in_percent(metric))
+    form = view.score_format(on_dataset["values"].values(), metric)
     notes = bullets(_selection_notes(comparison, dataset, form), "note")
     if all(pair["p"] is None for pair in pairs):
         return notes
@@ -243,7 +242,7 @@ def _tukey_blocks(view: View, comparison: Comparison, tukey: Tukey, suffix: str,
     if tukey["reason"]:
         return [Paragraph(f"Tukey's test is left out. {tukey['reason']}", "note")]
     metric, equivalent, half = comparison["metric"], tukey["equivalent_to_best"], or_nan(tukey["hsd"]) / 2
-    form = score_format(tukey["means"].values(), view.in_percent(metric))
+    form = view.score_format(tukey["means"].values(), metric)
     summary = (
         f"The test of equal means, with data sets as blocks, gives F = {NumberFormat(2)(tukey['F'])}, "
         f"{p_phrase(tukey['p_F'])}. Within Tukey's significant difference ({form(tukey['hsd'])}) of the "

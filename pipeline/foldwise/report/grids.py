@@ -11,7 +11,7 @@ from typing import Any
 from foldwise.comparison.schema import Comparison
 from foldwise.document.blocks import Block, Figure, file_name
 from foldwise.document.view import View
-from foldwise.formatting import NO_VALUE, format_confidence, format_parameter, format_parameters, score_format
+from foldwise.formatting import NO_VALUE, format_confidence, format_parameter, format_parameters
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import Series, labelled_point, xy_chart
 from foldwise.plot.matrices import Tile, heat_map
@@ -98,6 +98,7 @@ def _curve_figure(
         caption += ", at the best of its other hyperparameters"
         name = file_name("grid", dataset, grid.base, parameter)
     caption += f", with {format_confidence(comparison['alpha'])} intervals." if bars else "."
+    caption = " ".join([caption, *view.score_notes([dataset], metric)])
     series = points + bars + ([_path_through(points)] if _all_numbers(values) else [])
     drawing = xy_chart(series, axis, Axis(view.label(metric)), height=280)
     return Figure(name, caption, drawing)
@@ -123,7 +124,7 @@ def _heat_map_figure(
 ) -> Figure:
     metric, (down, across) = comparison["metric"], grid.values
     values = [score.value for score in scores.values()]
-    form = score_format(values, view.in_percent(metric))
+    form = view.score_format(values, metric)
     tiles = {
         (grid.position(model, down), grid.position(model, across)): Tile(PAPER, NO_VALUE, tooltip=model)
         for model in grid.points
@@ -136,6 +137,7 @@ def _heat_map_figure(
         tiles[grid.position(model, down), grid.position(model, across)] = tile
     rows, columns = ([format_parameter(value) for value in grid.values[name]] for name in (down, across))
     caption = f"The {view.label(metric)} of {grid.base} on {dataset}; darker is better, by rank."
+    caption = " ".join([caption, *view.score_notes([dataset], metric)])
     drawing = heat_map(tiles, rows, columns, row_title=down, column_title=across)
     return Figure(file_name("grid", dataset, grid.base), caption, drawing)
 

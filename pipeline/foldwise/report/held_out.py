@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from foldwise.comparison.schema import Comparison
 from foldwise.document.blocks import Block, Cell, Table, file_name, fold_if_long, number_cell, text_cells
 from foldwise.document.view import View
-from foldwise.formatting import score_format
 
 if TYPE_CHECKING:
     from foldwise.results.stored import StoredResults
@@ -25,7 +24,7 @@ def held_out_groups(view: View, results: StoredResults, comparison: Comparison, 
     groups = [name for name in sizes if name]
     scores = results.scores[(results.scores["dataset"] == dataset) & (results.scores["metric"] == metric)]
     means = scores.groupby(["group", "model"])["value"].mean().to_dict()
-    form = score_format(means.values(), view.in_percent(metric))
+    form = view.score_format(means.values(), metric)
     rows = [
         [
             Cell(name),
@@ -40,6 +39,7 @@ def held_out_groups(view: View, results: StoredResults, comparison: Comparison, 
     )
     if len(rows) < len(groups):
         caption += f" The first {len(rows)} of {len(groups):,}; scores.csv has all."
+    caption = " ".join([caption, *view.score_notes([dataset], metric)])
     header = [*text_cells(column, "Rows"), *map(view.model_cell, models)]
     table = Table(file_name("held_out_groups", dataset), caption, header, rows)
     return [fold_if_long("Held-out groups", table, len(rows))]

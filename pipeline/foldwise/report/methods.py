@@ -72,9 +72,16 @@ def _resampling(results: StoredResults, works: _Bibliography) -> list[str]:
         for scheme, names in datasets_by_scheme.items()
     ]
     data = f"the {records[0].name} data" if len(records) == 1 else count(len(records), "data set")
-    sentences = [
-        f"We evaluated {count(len(results.models), 'model')} on {data}, using {join_names(schemes, None)}"
-    ]
+    models = count(len(results.with_hidden.models), "model")
+    sentences = [f"We evaluated {models} on {data}, using {join_names(schemes, None)}"]
+    if results.hidden_models:
+        sentences.append(
+            f"We report {len(results.models):,} of them, while Holm's adjustment counted them all"
+        )
+    if left_out := results.hidden_datasets:
+        sentences.append(
+            f"The study also ran on {join_names(left_out, MAX_DATASETS_NAMED)}, not reported here"
+        )
     if len(results.models) > 1:
         sentences.append("All models had the same splits")
     for traits in (record.traits for record in records):

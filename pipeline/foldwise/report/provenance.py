@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from foldwise.config.datasets import IN_MEMORY
 from foldwise.document.blocks import (
     MAX_UNFOLDED,
     Block,
@@ -21,7 +23,8 @@ from foldwise.document.blocks import (
 )
 from foldwise.document.view import View
 from foldwise.formatting import count, format_parameters, join_names, shareable, shell_command
-from foldwise.results.options import ComparisonOptions
+from foldwise.outfolder import short_path
+from foldwise.results.options import ComparisonOptions, Presentation
 from foldwise.results.records import DatasetRecord, ModelRecord
 from foldwise.results.searches import describe_space, without_tuned
 
@@ -40,6 +43,7 @@ _CREDITS = {
 
 def _changed_options(results: StoredResults) -> dict[str, Any]:
     """Return the options that differ from those that the models were fitted under."""
+    results = results.unselected
     folder, now = results.index.folders[0], results.settings
     changed: dict[str, Any] = {}
     for task, metric in now.metrics.items():
@@ -68,16 +72,40 @@ def _cost_mapping(record: DatasetRecord) -> dict[str, dict[str, float]]:
 
 
 def rebuilt_note(results: StoredResults) -> list[str]:
-    """Return a note that names the options changed since fitting, or none if there are none."""
+    """Return notes on the options changed since fitting, and on the data sets that are left out."""
+    notes = []
+    if left_out := results.hidden_datasets:
+        notes.append(
+            f"Data sets of the study that are not shown: {join_names(left_out)}. The verdict, the ranks and "
+            "the tests rest on the others alone."
+        )
     if not (changed := _changed_options(results)):
-        return []
+        return notes
     choices = join_names(
         ["other costs" if key == "costs" else f"{key}={value}" for key, value in changed.items()]
     )
     return [
+        *notes,
         f"Rebuilt from stored predictions with {choices}. Nothing was refitted: tuned settings and "
-        "thresholds stay as fitted, and summary.csv and scores.csv keep the study's own choices."
+        "thresholds stay as fitted, and summary.csv and scores.csv keep the study's own choices.",
     ]
+
+
+def _folder_names(results: StoredResults) -> list[str]:
+    """Return the folders as seen from the working folder. One outside it gets only its last part."""
+    paths = (short_path(folder.path.resolve()) for folder in results.index.folders)
+    return [path.name if path.is_absolute() else str(path) for path in paths]
+
+
+def report_command(results: StoredResults, *more: str) -> str:
+    """Return the command that makes this report from the stored predictions."""
+    names = _folder_names(results)
+    choices = _changed_options(results) | {
+        key: json.dumps(value, ensure_ascii=False)
+        for key, value in results.presentation.model_dump(exclude_defaults=True).items()
+    }
+    settings = [f"{key}={value}" for key, value in choices.items()]
+    return shell_command(["foldwise", "report" if len(names) == 1 else "compare", *names, *settings, *more])
 
 
 def provenance_blocks(view: View, results: StoredResults) -> list[Block]:
@@ -150,13 +178,7 @@ def _settings(model: ModelRecord) -> str:
 
 def _repeat_blocks(results: StoredResults, records: list[DatasetRecord]) -> list[Block]:
     folders, manifest = results.index.folders, results.manifest
-    names = [folder.path.resolve().name for folder in folders]
-    commands = [shell_command(["foldwise", f"{name}/study.yaml"]) for name in names]
-    choices = [f"{key}={value}" for key, value in _changed_options(results).items()]
-    if choices or len(folders) > 1:
-        commands.append(
-            shell_command(["foldwise", "report" if len(folders) == 1 else "compare", *names, *choices])
-        )
+    names, studies = _folder_names(results), [_study_text(folder.path) for folder in folders]
     rows = [text_cells(record.name, record.fingerprint, record.splits_fingerprint) for record in records]
     fingerprints = Table(
         "",
@@ -164,16 +186,46 @@ def _repeat_blocks(results: StoredResults, records: list[DatasetRecord]) -> list
         text_cells("Data set", "Data", "Splits"),
         rows,
     )
-    blocks: list[Block] = [
-        Paragraph("\n".join(commands), "code"),
+    blocks = [
+        *_repeat_commands(results, names, studies),
         BulletList(_environment(manifest, results.settings.seed), "note"),
     ]
-    for name, folder in zip(names, folders, strict=True):
-        if (study := folder.path / "study.yaml").is_file() and not study.is_symlink():
-            text = shareable(study.read_text(encoding="utf-8", errors="replace"))
+    for name, text in zip(names, studies, strict=True):
+        if text:
             subtitle = name if len(folders) > 1 else ""
-            blocks.append(Section("study.yaml", [Paragraph(text, "code")], folded=True, subtitle=subtitle))
+            code = Paragraph(shareable(text), "code")
+            blocks.append(Section("study.yaml", [code], folded=True, subtitle=subtitle))
     return [*blocks, Section("Fingerprints", [fingerprints], folded=True)]
+
+
+def _study_text(folder: Path) -> str:
+    file = folder / "study.yaml"
+    return (
+        file.read_text(encoding="utf-8", errors="replace") if file.is_file() and not file.is_symlink() else ""
+    )
+
+
+def _repeat_commands(results: StoredResults, names: list[str], studies: list[str]) -> list[Block]:
+    blocks: list[Block]
+    if any(f"{IN_MEMORY}: true" in text for text in studies):
+        blocks = [Paragraph("The data were given from Python, so repeat the call of foldwise.evaluate.")]
+    else:
+        outside = any(short_path(folder.path.resolve()).is_absolute() for folder in results.index.folders)
+        where = "that holds the results folder" if outside else "where you ran foldwise"
+        commands = [shell_command(["foldwise", f"{name}/study.yaml"]) for name in names]
+        blocks = [
+            Paragraph(
+                f"Run this in the folder {where}. If you have only this page, save the study.yaml below as a "
+                "file, fill in the paths of any data files, and give that to foldwise instead."
+            ),
+            Paragraph("\n".join(commands), "code"),
+        ]
+    if len(names) > 1 or _changed_options(results) or results.presentation != Presentation():
+        blocks += [
+            Paragraph("This command makes this report from the stored predictions:"),
+            Paragraph(report_command(results), "code"),
+        ]
+    return blocks
 
 
 def _environment(manifest: Mapping[str, Any], seed: int) -> list[str]:

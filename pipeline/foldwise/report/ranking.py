@@ -10,7 +10,7 @@ from foldwise.comparison.leaderboard import describe_featured, featured, feature
 from foldwise.comparison.schema import Comparison
 from foldwise.document.blocks import Block, Cell, count_cell, fold_if_long, number_cell, table_from_columns
 from foldwise.document.view import View
-from foldwise.formatting import NumberFormat, format_confidence, format_p, score_format
+from foldwise.formatting import NumberFormat, format_confidence, format_p
 from foldwise.plot.drawing import Drawing
 from foldwise.plot.ranks import rank_diagram
 
@@ -91,7 +91,7 @@ def shortfall_heading(comparison: Comparison) -> str:
 def shortfall_cells(view: View, comparison: Comparison, models: Sequence[str]) -> list[Cell]:
     """Return each model's worst shortfall, in the format of the scores or else in percent of the best."""
     scores = (value for one in comparison["datasets"].values() for value in one["values"].values())
-    form = score_format(scores, view.in_percent(comparison["metric"]))
+    form = view.score_format(scores, comparison["metric"])
     if comparison["relative_shortfall"]:
         form = NumberFormat(1, 100.0)
     return [number_cell(comparison["worst_shortfall"].get(model), form) for model in models]

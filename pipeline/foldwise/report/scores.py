@@ -27,7 +27,7 @@ from foldwise.document.blocks import (
     table_from_columns,
 )
 from foldwise.document.view import View
-from foldwise.formatting import NO_VALUE, NumberFormat, format_confidence, join_names, score_format, shareable
+from foldwise.formatting import NO_VALUE, NumberFormat, format_confidence, join_names, shareable
 from foldwise.plot.axes import Axis
 from foldwise.plot.charts import interval_chart
 from foldwise.plot.drawing import HALF_WIDTH, WIDE_WIDTH
@@ -81,7 +81,7 @@ def one_dataset_table(view: View, comparison: Comparison, metric: str, companion
     (dataset,), models = comparison["datasets"], shown_models(comparison)
     marks = _marks(comparison, dataset, metric)
     scores = [view.score(dataset, model, metric) for model in models]
-    form = score_format((score.value for score in scores), view.in_percent(metric))
+    form = view.score_format((score.value for score in scores), metric)
     main = score_cells(view, dataset, models, metric, marks)
     columns = {
         Cell("Model"): [view.model_cell(model) for model in models],
@@ -92,7 +92,7 @@ def one_dataset_table(view: View, comparison: Comparison, metric: str, companion
     for companion in companions:
         cells = score_cells(view, dataset, models, companion)
         columns[view.metric_cell(companion)] = [replace(cell, spread="") for cell in cells]
-    caption = _caption(view, comparison, metric, main, tested=bool(marks))
+    caption = _caption(view, comparison, metric, main, bool(marks), companions)
     if any(not math.isnan(score.low) for score in scores):
         caption += f" Low and high bound each score's {format_confidence(comparison['alpha'])} interval."
     return table_from_columns(view.file_name(comparison["task"], "scores", metric), caption, columns)
@@ -127,7 +127,7 @@ def score_cells(
     """Return the models' scores on one data set in a common format, with the best in bold."""
     scores = [view.score(dataset, model, metric) for model in models]
     values = np.array([score.value for score in scores])
-    form = score_format(values.tolist(), view.in_percent(metric))
+    form = view.score_format(values.tolist(), metric)
     best = view.metrics[metric].is_best(values)
     if best.all() or not view.metrics[metric].comparable:  # bold would say nothing, or compare unlike units
         best[:] = False
@@ -191,7 +191,14 @@ def _record_row(comparison: Comparison, marks: Sequence[Mapping[str, str]]) -> l
     return row
 
 
-def _caption(view: View, comparison: Comparison, metric: str, cells: Sequence[Cell], tested: bool) -> str:
+def _caption(
+    view: View,
+    comparison: Comparison,
+    metric: str,
+    cells: Sequence[Cell],
+    tested: bool,
+    companions: Sequence[str] = (),
+) -> str:
     """Explain the metric, and each kind of sign that the cells use."""
     facts, datasets = view.metrics[metric], list(comparison["datasets"])
     where = f" on {datasets[0]}" if len(datasets) == 1 else ""
@@ -200,7 +207,7 @@ def _caption(view: View, comparison: Comparison, metric: str, cells: Sequence[Ce
     if any(cell.spread for cell in cells):
         sentences.append("Mean ± standard deviation over splits.")
     sentences += _estimate_notes(view, datasets, metric)
-    sentences += view.weights_note(datasets, metric)
+    sentences += view.score_notes(datasets, metric, *companions)
     if any(cell.bold for cell in cells):
         sentences.append("The best is in bold.")
     sentences += view.published_note()
@@ -274,12 +281,13 @@ def interval_figure(view: View, comparison: Comparison, dataset: str, headline: 
     no_interval = {model: shareable(score.reason) for model, score in scores.items() if math.isnan(score.low)}
     intervals = f", with {format_confidence(comparison['alpha'])} intervals"
     sentences = [f"The {metric} on {dataset}{intervals if len(no_interval) < len(scores) else ''}."]
+    sentences += view.score_notes([dataset], metric)
     if in_bold := on_dataset["better_than_best"]:
         sentences.append(f"In bold: those that are significantly better than {on_dataset['best']}.")
     elif on_dataset["test_name"]:
         in_bold = on_dataset["not_separated_from_best"]
         sentences.append("In bold: the best and those that are not significantly different from it.")
-    form = score_format((score.value for score in scores.values()), view.in_percent(metric))
+    form = view.score_format((score.value for score in scores.values()), metric)
     rows = [
         view.interval_row(model, form, score.value, score.low, score.high, bold=model in in_bold)
         for model, score in scores.items()

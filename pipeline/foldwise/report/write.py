@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 from foldwise.analyses.registry import AllFindings
 from foldwise.comparison.schema import Comparison
 from foldwise.document.blocks import Figure, Report, Table, walk
-from foldwise.document.latex import escape_latex, to_latex, with_preamble
+from foldwise.document.latex import escape_latex, with_preamble
 from foldwise.document.page import render_page
-from foldwise.document.text_tables import escape_markdown, to_csv, to_markdown
+from foldwise.document.text_tables import TABLE_FORMATS, escape_markdown
 from foldwise.errors import check_choice
+from foldwise.formatting import count, join_names
 from foldwise.outfolder import replace_file, writing_to
 from foldwise.report.compose import study_report, table_report
 from foldwise.report.datasets import DATASETS_TITLE
@@ -25,6 +26,7 @@ FIGURE_FORMATS = ("auto", "pdf", "svg", "png")
 MAX_AUTO_PDFS = 80  # each PDF embeds its fonts, which takes far longer than writing an SVG
 # Lists what the last report wrote, so that the next can clear that and spare the user's files.
 FILE_LIST = ".report-files"
+MAX_REMOVED_NAMED = 30
 
 
 def write_report(
@@ -38,7 +40,7 @@ def write_report(
     """Write the report, its tables, and its headline figures as SVG or all figures in `figure_formats`.
 
     The format "auto" is SVG and PDF; in a large study, single data sets' figures are then SVG only.
-    Returns remarks for the user about the figures; usually there are none.
+    Returns remarks for the user, such as which files of an earlier report are gone.
     """
     check_formats(figure_formats)
     return _write_folder(study_report(results, comparisons, analyses), Path(folder), figure_formats)
@@ -77,7 +79,7 @@ def _write_folder(report: Report, folder: Path, formats: Sequence[str]) -> list[
         texts["figures/captions.md"] = "".join(f"- `{name}`: {text}\n" for name, text in captions.items())
     drawn = {folder / name: figure.drawing for name, figure in figures.items() if name not in texts}
     with writing_to(folder):
-        _clear_earlier(folder, keep=set(texts))
+        removed = _clear_earlier(folder, keep=set(texts)) - figures.keys()
         replace_file(folder / FILE_LIST, "\n".join(sorted({*texts, *figures})))
         for name, text in texts.items():
             replace_file(folder / name, text)
@@ -85,6 +87,8 @@ def _write_folder(report: Report, folder: Path, formats: Sequence[str]) -> list[
             from foldwise.plot.export import save_drawings  # matplotlib is slow to import
 
             remarks += save_drawings(drawn)
+    if removed:
+        remarks.append(f"Removed {count(len(removed), 'file')} of the earlier report: {_listed(removed)}.")
     return remarks
 
 
@@ -110,7 +114,7 @@ def _table_files(report: Report) -> dict[str, str]:
         f"tables/{block.name}.{suffix}": write(block)
         for block in report.blocks()
         if isinstance(block, Table) and block.name
-        for suffix, write in (("tex", to_latex), ("md", to_markdown), ("csv", to_csv))
+        for _, suffix, write in TABLE_FORMATS
     }
     paragraphs = [report.methods, *report.references]
     files["tables/methods.md"] = "\n\n".join(map(escape_markdown, paragraphs)) + "\n"
@@ -118,11 +122,15 @@ def _table_files(report: Report) -> dict[str, str]:
     return files
 
 
-def _clear_earlier(folder: Path, keep: set[str]) -> None:
-    """Delete the last report's files but for `keep`. A stale one would contradict the new page."""
+def _clear_earlier(folder: Path, keep: set[str]) -> set[str]:
+    """Delete the last report's files but for `keep`, and return them. They would contradict the new page."""
     file_list = folder / FILE_LIST
     stale = set(file_list.read_text(errors="replace").splitlines()) - keep if file_list.is_file() else set()
-    for part in ("tables", "figures"):
-        for path in list((folder / part).glob("*")):
-            if f"{part}/{path.name}" in stale:
-                path.unlink()
+    found = {f"{part}/{path.name}" for part in ("tables", "figures") for path in (folder / part).glob("*")}
+    for name in stale & found:
+        (folder / name).unlink()
+    return stale & found
+
+
+def _listed(files: set[str]) -> str:
+    return join_names(sorted(files, reverse=True), MAX_REMOVED_NAMED)  # tables first: papers include those

@@ -5,8 +5,9 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
@@ -50,6 +51,18 @@ class Folder:
             for name in self._files():
                 with self._open(name):
                     pass
+
+    def renamed(self, datasets: Mapping[str, str]) -> Folder:
+        """Return the folder with only these data sets, under their new names. Its tables keep the old."""
+        folder, kept = copy(self), {old: new for old, new in datasets.items() if old in self.datasets}
+        folder.datasets = {new: replace(self.datasets[old], name=new) for old, new in kept.items()}
+        folder.cells = {new: self.cells[old] for old, new in kept.items()}
+        folder.seeds = {
+            (kept[old], model): seeds for (old, model), seeds in self.seeds.items() if old in kept
+        }
+        folder._dataset_position = {new: self._dataset_position[old] for old, new in kept.items()}
+        folder._fits, folder._seed_fits, folder._importance = {}, {}, {}
+        return folder
 
     def table(self, name: str) -> pd.DataFrame:
         """Return one of the CSV tables; an empty one if the study wrote none."""
@@ -142,8 +155,9 @@ class Folder:
             if "margin" in table.column_names:
                 return {row["model"]: row["margin"] for row in table.to_pylist() if row["metric"] == metric}
         summary, margins = tables.index_summary(self.table(tables.SUMMARY)), {}
+        stored_name = self.manifest["datasets"][self._dataset_position[dataset]]["name"]
         for model in self.cells[dataset]:
-            score = summary.score(dataset, model, metric)
+            score = summary.score(stored_name, model, metric)
             half = max(score.high - score.value, score.value - score.low)  # the range may have cut one side
             margins[model] = 0.0 if NO_SPREAD in score.reason else half
         return margins

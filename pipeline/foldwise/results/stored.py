@@ -23,6 +23,7 @@ from foldwise.results import parquet, tables
 from foldwise.results.folder import Folder
 from foldwise.results.importance import OTHER_COSTS, InputImportance, csv_rows
 from foldwise.results.index import ResultsIndex
+from foldwise.results.options import Presentation
 from foldwise.results.rows import fold_names, implied_source_rows, rows_frame, unite_source_rows
 from foldwise.results.subgroups import stored_extra_scores, subgroup_rows
 from foldwise.scoring.cell import CellResult, CellScorer
@@ -42,12 +43,28 @@ class StoredResults:
         self.datasets = index.datasets
         self.models = index.models
         self.metrics = index.metrics
+        self.presentation = Presentation()
+        # Where that selects or renames: the results with the hidden models too, and as they were before.
+        self.with_hidden: StoredResults = self
+        self.unselected: StoredResults = self
         self._designs: dict[str, Design] = {}
         self._source_rows: dict[str, SourceRows | None] = {}
 
     def __repr__(self) -> str:
         sizes = f"{count(len(self.models), 'model')} on {count(len(self.datasets), 'data set')}"
         return f"<{type(self).__name__}: {sizes}, in {self.folder}>"
+
+    @property
+    def hidden_models(self) -> list[str]:
+        """The models that a report leaves out. Adjustments for many tests still count them."""
+        return [model for model in self.with_hidden.models if model not in self.models]
+
+    @property
+    def hidden_datasets(self) -> list[str]:
+        """The data sets that a report leaves out, by their stored names and without their variants."""
+        records, names = self.unselected.datasets, self.presentation.names
+        originals = (name for name, record in records.items() if record.base not in records)
+        return [name for name in originals if names.get(name, name) not in self.datasets]
 
     @cached_property
     def summary(self) -> pd.DataFrame:

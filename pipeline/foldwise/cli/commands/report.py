@@ -9,6 +9,12 @@ usage: foldwise report DIR [key=value ...]
   costs='{ill: {healthy: 10}}'
                         costs by actual, then predicted class; metric=cost ranks by them
   time_budget=2         seconds a fit, for the recommendation
+  models=[lda,knn]      show only these; Holm's adjustment still counts the others
+  datasets=[iris,wine]  show only these, and rank and test over them alone
+  names='{knn: k-NN}'   other names for models and data sets
+  digits=3              the decimals of scores in tables and figures
+  percent=true          give rates in percent
+  show=[f1,roc_auc]     the metrics to give beside the ranking one
   formats=pdf,svg,png   of the figures. The default, auto, is SVG and PDF; with over 80 figures,
                         those of single data sets are SVG only
   out=FOLDER            write there, and leave DIR as it is
@@ -22,19 +28,21 @@ from __future__ import annotations
 from contextlib import ExitStack
 from pathlib import Path
 
-from foldwise.analyses.registry import analyse, write_analyses
+from foldwise.analyses.registry import AllFindings, analyse, write_analyses
 from foldwise.cli.arguments import argument_types, parse_arguments
 from foldwise.comparison.compare import compare_results, write_comparison
+from foldwise.comparison.schema import Comparison
 from foldwise.errors import InputError
 from foldwise.outfolder import claim_folder, locked, short_path
 from foldwise.report.provenance import rebuilt_note
 from foldwise.report.write import check_formats, write_report
-from foldwise.results.options import ComparisonOptions
-from foldwise.results.stored import load_results
+from foldwise.results.options import ComparisonOptions, Presentation, split_options
+from foldwise.results.selection import present
+from foldwise.results.stored import StoredResults, load_results
 from foldwise.terminal.console import say
 from foldwise.terminal.results import print_analyses, print_verdicts
 
-SETTINGS = {**argument_types(ComparisonOptions), "formats": list, "out": Path}
+SETTINGS = {**argument_types(ComparisonOptions), **argument_types(Presentation), "formats": list, "out": Path}
 
 
 def main(arguments: list[str]) -> int:
@@ -47,20 +55,25 @@ def main(arguments: list[str]) -> int:
         )
     formats, out = options.pop("formats", ["auto"]), options.pop("out", None)
     check_formats(formats)
+    options, choices = split_options(options)
     source = Path(folders[0]).expanduser()
     in_place = out is None or out.resolve() == source.resolve()
     with ExitStack() as stack:
         if in_place:  # before reading, or the report could be of results that a study has since replaced
             stack.enter_context(locked(source))
-        results = load_results(source, **options)
-        comparisons = compare_results(results)
-        analyses = analyse(results, comparisons)
+        study = load_results(source, **options)
+        results, comparisons, analyses = _conclude(study, choices)
+        # Programs join the JSON files with summary.csv, so those keep the stored names.
+        unnamed = choices.model_copy(update={"names": {}})
+        _, for_json, findings = (
+            _conclude(study, unnamed) if choices.names else (results, comparisons, analyses)
+        )
         folder = results.folder
         if not in_place:
             folder = stack.enter_context(claim_folder(out, results.settings.name, owner="report"))
         remarks = write_report(results, comparisons, analyses, folder, figure_formats=formats)
-        write_comparison(comparisons, folder / "comparison.json")
-        write_analyses(analyses, folder / "analysis.json")
+        write_comparison(for_json, folder / "comparison.json")
+        write_analyses(findings, folder / "analysis.json")
 
     print_verdicts(comparisons, analyses, results)
     print_analyses(analyses)
@@ -68,3 +81,11 @@ def main(arguments: list[str]) -> int:
         say(remark)
     say(f"Report: {short_path(folder) / 'report.html'}")
     return 0
+
+
+def _conclude(
+    study: StoredResults, choices: Presentation
+) -> tuple[StoredResults, list[Comparison], AllFindings]:
+    results = present(study, choices)
+    comparisons = compare_results(results)
+    return results, comparisons, analyse(results, comparisons)
