@@ -30,7 +30,8 @@ from foldwise.report.compose import comparison_html, results_html
 from foldwise.report.write import write_html
 from foldwise.results.merge import merge_results
 from foldwise.results.model_uris import read_model_uris
-from foldwise.results.options import ComparisonOptions
+from foldwise.results.options import ComparisonOptions, Presentation, split_options
+from foldwise.results.selection import present
 from foldwise.results.stored import StoredResults, load_results
 from foldwise.runner import run_study
 from foldwise.study.build import build_study
@@ -115,8 +116,10 @@ class Results(StoredResults):
         return analyse(results, compare_results(results))
 
     def report(self, path: str | os.PathLike[str] = "report.html", **options: Any) -> Path:
-        """Write the report as one HTML file. It takes the same options as `compare`."""
-        results, file = self._with_options(options), Path(path).expanduser()
+        """Write the report as one HTML file. It takes the options of `foldwise report`."""
+        check_keys(options, [*ComparisonOptions.model_fields, *Presentation.model_fields], "The options")
+        options, choices = split_options(options)
+        results, file = present(self._with_options(options), choices), Path(path).expanduser()
         if file.suffix.lower() in (".pdf", ".tex", ".md", ".docx", ".csv", ".png", ".svg") or file.is_dir():
             raise InputError(
                 f"The report is one HTML file, and {path} is not. Name one such as report.html; "

@@ -143,6 +143,13 @@ def test_the_command_on_the_page_makes_the_same_page(tmp_path):
     assert (folder / "report.html").read_text() == page
 
 
+def test_python_writes_the_same_page(tmp_path):
+    folder = study(tmp_path)
+    rebuilt(folder, "models=[lda,knn]", "names={lda: LDA}", "digits=2", "metric=f1")
+    page = foldwise.load(folder).report(models=["lda", "knn"], names={"lda": "LDA"}, digits=2, metric="f1")
+    assert page.read_text() == (folder / "report.html").read_text()
+
+
 def test_a_rebuild_names_the_files_that_it_removes(tmp_path, capsys):
     folder = study(tmp_path)
     rebuilt(folder, "metric=f1")

@@ -7,17 +7,21 @@ import socket
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
+from sklearn.datasets import load_breast_cancer
 
+import foldwise
 from foldwise.analyses.registry import analyse
-from foldwise.cli.commands import sync, ui
+from foldwise.cli.commands import report, sync, ui
 from foldwise.comparison.compare import compare_results
 from foldwise.errors import InputError
 from foldwise.report.write import write_report
 from foldwise.results.merge import find_results
-from foldwise.tracking.search import filtered_page
+from foldwise.tracking.search import filtered_page, find_summary, study_key_of
 from foldwise.tracking.ui import serve
 from tracking_support import KNN, TIMEOUT, client_of, has_ended, runs_in, wait_for, write_study
 
@@ -31,6 +35,48 @@ def test_sync_delivers_every_folder_under_a_path_without_duplicates(store, tmp_p
     assert len(runs_in(client_of(store.raw))) == 5
     assert "2 new, 1 already there" in capsys.readouterr().out
     assert len(find_results("outputs")) == 2  # no folder of artifacts passes for one
+
+
+def test_sync_adds_a_rebuilt_report_once_and_keeps_the_earlier_one(store, tmp_path, capsys):
+    folder = write_study(tmp_path / "outputs" / "a").folder
+    sync.main([str(folder)])
+    report.main([str(folder), "metric=f1", "models=[lda]", "formats=svg"])
+    for said in ("1 new, 2 already there", ": 3 already there"):
+        assert sync.main([str(folder)]) == 0
+        assert said in capsys.readouterr().out
+    client = client_of(store.raw)
+    runs = runs_in(client, query="tags.kind = 'summary'")
+    found = {
+        name: (run.data.params["metric"], Path(client.download_artifacts(run.info.run_id, "report.html")))
+        for name, run in runs.items()
+    }
+    assert {name: (metric, page.read_text()) for name, (metric, page) in found.items()} == {
+        "study (summary)": ("accuracy", "<h1>The report</h1>"),
+        "study (rebuilt summary)": ("f1", (folder / "report.html").read_text()),
+    }
+    key = runs["study (summary)"].data.tags["foldwise.key"]
+    newest = find_summary(client, key, None)
+    assert (newest.info.run_name, study_key_of(newest)) == ("study (rebuilt summary)", key)
+    assert len(runs_in(client, query=f"tags.study_{key} = 'yes'")) == 4
+
+
+def test_runs_hold_subgroup_scores_importance_and_the_model_to_use(store):
+    rows = load_breast_cancer(as_frame=True).frame[["mean radius", "mean texture", "target"]]
+    rows["site / ward"] = np.resize(["north", "../south", "x" * 300], len(rows))
+    study = {"datasets": {"d": rows}, "models": ["lda", "dummy"], "resampling": "kfold", "target": "target"}
+    foldwise.evaluate(**study, quiet=True, tracking={"uri": store.raw})
+    results = foldwise.evaluate(
+        **study, subgroups=["site / ward"], importance=True, quiet=True, tracking={"uri": store.raw}
+    )
+    client = client_of(store.raw)
+    metrics = runs_in(client, query="tags.kind = 'model'")["d / lda"].data.metrics
+    levels = results.subgroups.query("model == 'lda' and metric == 'accuracy'").set_index("level").value
+    logged = {key: value for key, value in metrics.items() if key.startswith("subgroup/accuracy/")}
+    assert sorted(logged.values()) == sorted(levels) and len(levels) == 3
+    assert [value for key, value in logged.items() if key.endswith("/north")] == [levels["north"]]
+    inputs = results.importance.query("model == 'lda'").set_index("input").value
+    assert metrics["importance/accuracy/mean radius"] == inputs["mean radius"] > 0.1
+    assert find_summary(client, None, None).data.tags["use"] == "lda"
 
 
 def test_sync_refuses_a_folder_that_was_edited_and_delivers_the_rest(store, study, tmp_path):

@@ -87,18 +87,19 @@ def _bounds_of_table(table: ScoreTable) -> tuple[float, float]:
     return -np.inf if (values < low).any() else low, np.inf if (values > high).any() else high
 
 
-def write_comparison(comparisons: Sequence[Comparison], path: Path) -> None:
-    """Write comparison.json."""
+def write_comparison(comparisons: Sequence[Comparison], path: Path, *, rebuilt: bool = False) -> None:
+    """Write comparison.json. `rebuilt` marks one that is not the study's own."""
     pairs = sum(len(pairs) for comparison in comparisons for pairs in comparison["per_dataset"].values())
     indent = 1 if pairs <= MAX_PAIRS_INDENTED else None
-    text = json.dumps({"comparisons": list(comparisons)}, indent=indent, allow_nan=False, ensure_ascii=False)
-    replace_file(path, text + "\n")
+    content = {"comparisons": list(comparisons)} | ({"rebuilt": True} if rebuilt else {})
+    replace_file(path, json.dumps(content, indent=indent, allow_nan=False, ensure_ascii=False) + "\n")
 
 
-def read_comparison(folder: Path) -> list[Comparison]:
-    """Return the comparisons stored in a results folder; none if it has no comparison.json."""
+def read_comparison(folder: Path) -> tuple[list[Comparison], bool]:
+    """Return the comparisons stored in a results folder, if it has any, and whether they were rebuilt."""
     path = folder / COMPARISON_FILE
-    return json.loads(path.read_bytes())["comparisons"] if path.is_file() else []
+    content = json.loads(path.read_bytes()) if path.is_file() else {"comparisons": []}
+    return content["comparisons"], bool(content.get("rebuilt"))
 
 
 def _test_pairs(

@@ -342,7 +342,7 @@ def _find_page(store: Store, request: FindPage) -> dict[str, str | None]:
     if summary is None:
         return {"page": None}
     if store.uri.is_server:  # its UI may be of another version, and we may lack the right to write a view
-        return {"page": search.filtered_page(summary.info.experiment_id, summary.data.tags[search.KEY_TAG])}
+        return {"page": search.filtered_page(summary.info.experiment_id, search.study_key_of(summary))}
     return {"page": search.save_view(store.client, summary)}
 
 

@@ -35,6 +35,7 @@ from foldwise.results.searches import tuned_keys, without_tuned
 from foldwise.results.stored import StoredResults
 from foldwise.scoring.aggregate import Score
 from foldwise.tracking.runs import (
+    MAX_NAME_LENGTH,
     DatasetAndModel,
     InputPlan,
     RunPlan,
@@ -50,6 +51,7 @@ from foldwise.tracking.uri import TrackingUri
 
 MAX_CLASSES = 10  # for per-class metrics; the summary run's summary.csv has them for any number
 MAX_COLUMNS = 200  # in a data set's schema
+MAX_LEVELS = MAX_INPUTS = 100  # with a metric of their own; the summary run's files have them all
 MAX_POINTS = 100  # in a series: MLflow stores a row for each, and leave-one-out has thousands
 
 _ALSO_AS_SERIES = ("f1", "roc_auc", "r2")  # besides the ranking metric and the task's default one
@@ -93,9 +95,12 @@ def study_key(results: StoredResults) -> str:
 
 
 def plan_summary(results: StoredResults, key: str, uri: TrackingUri) -> RunPlan:
-    """Return the plan of the run that stands for the whole study, with its verdict, tests and report."""
+    """Return the plan of the run that stands for the whole study, with its verdict, tests and report.
+
+    A rebuilt report gets a run of its own, because MLflow cannot change a parameter or remove a metric.
+    """
     with _reading(results):
-        comparisons = read_comparison(results.folder)
+        comparisons, is_rebuilt = read_comparison(results.folder)
         params = _summary_params(results, comparisons)
         tags = {"kind": "summary", "results_folder": as_text(results.folder.resolve())}
         files = _summary_files(results.folder.resolve(), uri)
@@ -113,9 +118,12 @@ def plan_summary(results: StoredResults, key: str, uri: TrackingUri) -> RunPlan:
                 tags[f"{prefix}use"] = as_text(use)
             metrics |= {prefix + name: value for name, value in _rank_statistics(comparison).items()}
         start_time, duration = _start_and_duration(results)
+        if is_rebuilt:
+            key += "-" + digest([files.get("report.html", b"").hex(), sorted(files)])
+            start_time, duration = int(1000 * time.time()), 0
         return RunPlan(
             key=key,
-            name=f"{params['study'][:200]} (summary)",
+            name=f"{params['study'][:200]} ({'rebuilt summary' if is_rebuilt else 'summary'})",
             status="FINISHED",
             start_time=start_time,
             duration=duration,
@@ -148,6 +156,7 @@ def _plan_runs(results: StoredResults) -> dict[DatasetAndModel, RunPlan]:
     inputs = {name: _plan_input(dataset) for name, dataset in results.datasets.items()}
     start_time, duration = _start_and_duration(results)
     seed, runs = results.settings.seed, {}
+    by_level, by_input = _subgroup_metrics(results), _importance_metrics(results)
     for position, (dataset_name, model_name) in enumerate(pairs, 1):
         dataset, model = results.datasets[dataset_name], results.models[model_name]
         scores = results.lookup.of_cell(dataset_name, model_name)
@@ -155,7 +164,9 @@ def _plan_runs(results: StoredResults) -> dict[DatasetAndModel, RunPlan]:
         default = results.lookup.score(dataset_name, model_name, DEFAULT_METRICS[dataset.task])
         succeeded = default.status == "ok"
         params, tags = _params(dataset, model, seed), _tags(dataset, model, default.status, default.reason)
-        runs[dataset_name, model_name] = RunPlan(
+        pair = dataset_name, model_name
+        metrics = _metrics(results, dataset, scores) | by_level.get(pair, {}) | by_input.get(pair, {})
+        runs[pair] = RunPlan(
             key=_run_key(dataset, model, seed, default),
             name=f"{tags['dataset'][:120]} / {tags['model'][:120]}",
             status="FINISHED" if succeeded else "FAILED",
@@ -163,7 +174,7 @@ def _plan_runs(results: StoredResults) -> dict[DatasetAndModel, RunPlan]:
             duration=duration,
             params=params,
             tags=tags,
-            metrics=_metrics(results, dataset, scores) if succeeded else {},
+            metrics=metrics if succeeded else {},
             files=_config_file(params),
             dataset=inputs[dataset_name],
         )
@@ -259,6 +270,33 @@ def _metrics(results: StoredResults, dataset: DatasetRecord, scores: Mapping[str
         key, score = metric_key(name), scores[name]
         metrics |= {f"sd/{key}": score.sd, f"low/{key}": score.low, f"high/{key}": score.high}
     return metrics
+
+
+def _subgroup_metrics(results: StoredResults) -> dict[DatasetAndModel, dict[str, float]]:
+    """Return each run's ranking metric on the levels of its subgroup columns."""
+    if not any(dataset.subgroups for dataset in results.datasets.values()):
+        return {}
+    ranking = {name: _main_metrics(results, dataset)[0] for name, dataset in results.datasets.items()}
+    table = results.subgroups[results.subgroups["metric"] == results.subgroups["dataset"].map(ranking)]
+    return _metrics_by_run(table, "subgroup", ["column", "level"], MAX_LEVELS)
+
+
+def _importance_metrics(results: StoredResults) -> dict[DatasetAndModel, dict[str, float]]:
+    """Return the importance of each run's most important inputs."""
+    table = results.importance.sort_values("value", ascending=False, kind="stable")
+    return _metrics_by_run(table, "importance", ["input"], MAX_INPUTS)
+
+
+def _metrics_by_run(
+    table: pd.DataFrame, kind: str, columns: Sequence[str], most: int
+) -> dict[DatasetAndModel, dict[str, float]]:
+    """Return the first `most` values of each run, under keys such as `subgroup/accuracy/sex/male`."""
+    found: dict[DatasetAndModel, dict[str, float]] = {}
+    rows = table.groupby(["dataset", "model"]).head(most)[["dataset", "model", "metric", "value", *columns]]
+    for dataset, model, metric, value, *names in rows.itertuples(index=False):
+        parts = (safe_name(name, MAX_NAME_LENGTH // len(names)) for name in names)
+        found.setdefault((dataset, model), {})["/".join([kind, safe_name(metric), *parts])] = float(value)
+    return found
 
 
 def _plan_input(dataset: DatasetRecord) -> InputPlan:

@@ -55,7 +55,7 @@ class RunPlan:
 class StudyPlan:
     """The runs of a study's models. Its summary run is planned later, once the report is written."""
 
-    key: str  # also that of the summary run
+    key: str  # also that of the summary run, unless the report was rebuilt
     runs: dict[DatasetAndModel, RunPlan]
 
 
@@ -75,12 +75,12 @@ def digest(value: Any, length: int = 16) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:length]
 
 
-def safe_name(name: str) -> str:
+def safe_name(name: str, length: int = MAX_NAME_LENGTH) -> str:
     """Return `name` in the characters that MLflow allows in a key. One bad key would lose a whole batch.
 
     A name that had to change gets a digest, so that `<=50K` and `>50K` stay different.
     """
-    safe = re.sub(r"[^\w. -]+", "_", name)[:MAX_NAME_LENGTH].strip(". ")
+    safe = re.sub(r"[^\w. -]+", "_", name)[:length].strip(". ")
     return name if name and safe == name else f"{safe}-{digest(name, 6)}"
 
 

@@ -73,16 +73,22 @@ def has_deleted_runs(client: MlflowClient, experiment_id: str, study_key: str) -
 
 
 def find_summary(client: MlflowClient, study_key: str | None, experiment: str | None) -> Run | None:
-    """Return the summary run of a study, by default the latest, in one experiment or in any."""
+    """Return the newest summary run of a study, by default the latest, in one experiment or in any."""
     candidates = []
     for found in client.search_experiments(filter_string=f"tags.`{LATEST_TAG}` != ''"):
         if experiment in (None, found.name):
             delivered_at, _, latest_key = found.tags[LATEST_TAG].partition(" ")
             candidates.append((delivered_at, found.experiment_id, study_key or latest_key))
     for _, experiment_id, key in sorted(candidates, reverse=True):
-        if summary := find_run(client, experiment_id, key):
-            return summary
+        query = f"tags.`{KEY_TAG}` LIKE '{key}%' AND tags.kind = 'summary'"
+        if summaries := client.search_runs([experiment_id], query, max_results=1):
+            return summaries[0]
     return None
+
+
+def study_key_of(summary: Run) -> str:
+    """Return the key of a summary run's study. The run of a rebuilt report has more after it."""
+    return summary.data.tags[KEY_TAG].partition("-")[0]
 
 
 def filtered_page(experiment_id: str, study_key: str) -> str:
@@ -97,7 +103,7 @@ def save_view(client: MlflowClient, summary: Run) -> str:
     view only while the address has no filter, and then adds the filter to the address. So no link can
     keep the columns through Back or a reload: the user must save the view in the browser.
     """
-    experiment_id, study_key = summary.info.experiment_id, summary.data.tags[KEY_TAG]
+    experiment_id, study_key = summary.info.experiment_id, study_key_of(summary)
     metrics = [metric_key(name) for name in summary.data.params["metric"].split(", ")]
     swept = filter(None, summary.data.params.get("grid", "").split(", "))
     widths = {  # in pixels, from left to right
@@ -105,6 +111,7 @@ def save_view(client: MlflowClient, summary: Run) -> str:
         **{f"metrics.`{key}`": 110 for key in metrics},
         **{f"params.`{name}`": 110 for name in swept},
         **{f"metrics.`{end}/{key}`": 130 for key in metrics for end in ("low", "high")},
+        **{f"tags.`{tag}`": 200 for tag in summary.data.tags if tag.rpartition("/")[2] == "use"},
     }
     view = {
         "searchFilter": _study_filter(study_key),

@@ -54,7 +54,7 @@ def main(arguments: list[str]) -> int:
     if out.suffix.lower() != ".csv":
         raise InputError(f"out is {out}, but the predictions are written as CSV. Name a .csv file.")
     dataset = choose_dataset(results, settings.get("dataset"))
-    model = settings.get("model") or choose_model(results, dataset, _latest_analyses(results))
+    model = settings.get("model") or choose_model(results, dataset, _latest_analyses(results, dataset))
 
     final = fit_final_model(results, dataset, model, settings.get("refit"))
     inputs = [file, *map(Path, (*final.entry.path, *final.entry.test_path))]
@@ -72,11 +72,12 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _latest_analyses(results: StoredResults) -> Any:
+def _latest_analyses(results: StoredResults, dataset: str) -> Any:
     """Return what the folder's report shows, which may have been rebuilt for another metric."""
     with suppress(OSError, ValueError, LookupError, TypeError):
         analyses = json.loads((results.folder / "analysis.json").read_bytes())
-        if all("use" in entry for entry in analyses["recommendation"]["entries"]):
+        task = results.datasets[dataset].task
+        if any("use" in entry and entry["task"] == task for entry in analyses["recommendation"]["entries"]):
             return analyses
     return analyse(results, compare_results(results))
 

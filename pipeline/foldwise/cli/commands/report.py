@@ -30,7 +30,7 @@ from pathlib import Path
 
 from foldwise.analyses.registry import AllFindings, analyse, write_analyses
 from foldwise.cli.arguments import argument_types, parse_arguments
-from foldwise.comparison.compare import compare_results, write_comparison
+from foldwise.comparison.compare import COMPARISON_FILE, compare_results, write_comparison
 from foldwise.comparison.schema import Comparison
 from foldwise.errors import InputError
 from foldwise.outfolder import claim_folder, locked, short_path
@@ -72,7 +72,7 @@ def main(arguments: list[str]) -> int:
         if not in_place:
             folder = stack.enter_context(claim_folder(out, results.settings.name, owner="report"))
         remarks = write_report(results, comparisons, analyses, folder, figure_formats=formats)
-        write_comparison(for_json, folder / "comparison.json")
+        write_comparison(for_json, folder / COMPARISON_FILE, rebuilt=True)
         write_analyses(findings, folder / "analysis.json")
 
     print_verdicts(comparisons, analyses, results)
