@@ -191,7 +191,7 @@ def test_every_analysis_takes_a_selection_under_new_names():
         {"lda": {}, "tree": {"tune": {"max_depth": [1, 2]}}, "naive_bayes": {}},
         {"name": "kfold", "folds": 3},
         feature_sets={"all": {}, "few": {"drop": ["x0"]}},
-        noise={"attributes": [2], "labels": [0.1]},
+        noise={"attributes": 2, "labels": [0.1]},
         learning_curve=[0.5, 1.0],
         importance=True,
         model_seeds=2,

@@ -186,5 +186,5 @@ def test_the_summary_of_a_rebuilt_report_names_the_choices_of_its_figures(store,
     folder = write_study(tmp_path / "s", ["iris", "wine"]).folder
     assert report.main([str(folder), "metric=log_loss", "alpha=0.2", "formats=svg"]) == 0
     deliver(load_results(folder))
-    params = runs_in(client_of(store.raw))["study (summary)"].data.params
+    params = runs_in(client_of(store.raw))["study (rebuilt summary)"].data.params
     assert (params["metric"], params["alpha"]) == ("log_loss", "0.2")

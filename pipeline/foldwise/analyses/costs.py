@@ -55,11 +55,12 @@ class CostEntry(TypedDict):
 def _compute(study: AnalysisInput) -> Findings[CostEntry]:
     records = [record for record in study.results.datasets.values() if not record.change]
     entries = [entry for record in records if (entry := _entry(study, record))]
-    # Break-even ratios are of use to someone who has costs in mind. For the others the figure has them.
-    sentences, rest = split_sentences(
-        [_sentence(entry) + _caveat(study, entry) for entry in entries if entry["ratio"] is not None]
-    )
-    others = [_sentence(entry) for entry in entries if entry["ratio"] is None]
+    prominent: list[str] = []
+    others: list[str] = []
+    for entry in entries:
+        is_prominent = len(records) == 1 or entry["ratio"] is not None
+        (prominent if is_prominent else others).append(_sentence(entry) + _caveat(study, entry))
+    sentences, rest = split_sentences(prominent)
     note = (
         "Costs are those of each model's test predictions as they were made, summed over splits. The ratios "
         "carry no test of significance, and a model with decide: min_cost may cost less at any of them."

@@ -40,8 +40,8 @@ def with_inherited_sweeps(
     written, all_swept = with_inherited(models), dict(swept)
     for name, parent in _parents(models).items():
         own, base = own_settings(name, models[name]), full_settings(parent, written[parent])
-        replaced = [(key,) for key in own if key != "estimator" or _changes_estimator(own, base)]
-        replaced += _paths_set(name, own, base)
+        keys = [(key,) for key in own if key != "estimator" or _changes_estimator(own, base)]
+        replaced = [*keys, *_paths_set(name, own, base)]
         inherited = all_swept.get(parent, {})
         kept = {path: value for path, value in inherited.items() if not is_within(path, replaced)}
         all_swept[name] = {**kept, **all_swept.get(name, {})}

@@ -47,7 +47,8 @@ class SavedModel:
     categories: Mapping[str, pd.Categorical] | None = None  # by column: the user's own, for each level
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {type(last_step(self.estimator)).__name__}, fitted on {self.trained_on}>"
+        kind = type(last_step(self.estimator)).__name__
+        return f"<{type(self).__name__}: {kind}, fitted on {self.trained_on}>"
 
     @property
     def feature_names(self) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -123,10 +123,10 @@ def _renamed(records: Mapping[str, Record], names: Mapping[str, str], kind: str)
     for name, record in records.items():
         base = names.get(record.base, record.base)
         inherited = base + name.removeprefix(record.base) if name.startswith(record.base) else name
-        record = replace(record, name=names.get(name, inherited), base=base)
+        changes: dict[str, Any] = {"name": names.get(name, inherited), "base": base}
         if isinstance(record, DatasetRecord):
-            record = replace(record, family=names.get(record.family, record.family))
-        renamed[name] = record
+            changes["family"] = names.get(record.family, record.family)
+        renamed[name] = replace(record, **changes)
     for name, uses in Counter(record.name for record in renamed.values()).items():
         if uses > 1:
             raise InputError(f"names would call {uses} {kind} {name!r}. Give each a name of its own.")

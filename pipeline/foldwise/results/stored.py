@@ -120,6 +120,7 @@ class StoredResults:
             for model, (folder, stored_name) in locations.items():
                 for number, seed in enumerate(self.seeds_of(dataset, model)):
                     table = folder.fits(dataset, stored_name, number)
+                    table = table.set_column(0, "dataset", pa.repeat(dataset, table.num_rows))
                     cells.append(table.set_column(1, "model", pa.repeat(model, table.num_rows)))
                     seeds.append(seed)
         table = pa.concat_tables(cells)

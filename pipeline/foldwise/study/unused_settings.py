@@ -41,7 +41,7 @@ def unused_tuning(tuning: Mapping[str, Any], points: Sequence[GridPoint]) -> lis
 
 
 def shadowed_presets(models: ModelSet) -> list[Notice]:
-    """Say where `preset` names both a bundled preset and a model of the study, whose changes are not taken."""
+    """Say where `preset` means a bundled preset, though a model of the study has that name too."""
     notices = []
     for name, settings in models.written.items():
         shared = settings.get("preset")
