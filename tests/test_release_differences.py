@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from release.differences import differences, read_folder
+from release.differences import differences, read_folder, steady
 from support import ROOT
 
 FORMAT_1 = ROOT / "tests/fixtures/format_1"
@@ -38,6 +38,8 @@ def read_summary():
         ({"p": 0.3}, {"p": 0.1 + 0.2, "se": 1}),
         ([math.nan, math.inf, None], [math.nan, math.inf, None]),
         ({"a": 1, "b": 2}, {"b": 2, "a": 1}),
+        (steady({"notes": []}), steady({"notes": ["A note."]})),
+        (steady({"notices": [{"code": "a"}]}), steady({"notices": [{"code": "b"}, {"code": "a"}]})),
     ],
 )
 def test_rounding_and_added_keys_are_not_differences(release, today):
@@ -55,6 +57,9 @@ def test_rounding_and_added_keys_are_not_differences(release, today):
         ({"p": None}, {}),
         (["a"], ["a", "b"]),
         ({"a": []}, {"a": {}}),
+        (steady({"notes": ["A note."]}), steady({"notes": []})),
+        (steady({"reason": ""}), steady({"reason": "It failed."})),
+        (steady({"notices": [{"code": "a"}]}), steady({"notices": [{"code": "b"}]})),
     ],
 )
 def test_another_value_or_type_a_missing_key_and_a_longer_list_are_differences(release, today):

@@ -29,10 +29,10 @@ RECIPE = ("sample_files.py", "studies.py", "run_side.py")  # the files that shap
 
 @dataclass(frozen=True)
 class Correction:
-    """A wrong result of some releases. `where` matches the places in `study` that may differ for it."""
+    """What some releases got wrong or lacked. `where` matches the places in `study` that may differ for it."""
 
     versions: tuple[str, ...]
-    study: str
+    study: str | None  # None for every study
     what: str
     where: str
 
@@ -46,6 +46,47 @@ CORRECTIONS = [
         r"(summary|scores)\.csv|(comparison|analysis)\.json|datasets/0/(fits|predictions-0)\.parquet"
         r"|record\.json > few_positives > by_f1|manifest\.json > models > 0 > keys) >"
         r"|mlflow > out/corrected > runs > [^>]+ > (metrics|series|artifacts|tags > foldwise\.key)",
+    ),
+    Correction(
+        versions=("1.0.0",),
+        study="config",
+        what="two entries on the same rows are one family",
+        where=r"(out|loaded) > python/(alpha=0\.3/)?(analysis\.json > recommendation >"
+        r"|comparison\.json > comparisons > 0 > (?!datasets|per_dataset)"
+        r"|manifest\.json > datasets > 1 > family$)"
+        r"|mlflow > out/python > runs > (study \(summary\) > metrics >|with_groups / \w+ > tags > family$)",
+    ),
+    Correction(
+        versions=("1.0.0",),
+        study=None,
+        what="a tuned model's run leaves out the default that was never used",
+        where=r"mlflow > [^>]+ > runs > [^>]+ / "
+        r"(tuned|on_latest|svm_rbf|drawn|knn\(weights=\w+\)|by_\w+|for_recall) > "
+        r"(params|artifacts > config\.json) > (n_neighbors|C|gamma|scale)$",
+    ),
+    Correction(
+        versions=("1.0.0",),
+        study="tuning",
+        what="forests that share their trees have a time",
+        where=r"(out|loaded) > tuned/([^/]+/)?("
+        r"(summary|scores)\.csv > tuning / forest\([^>]+ / (fit|predict)_seconds >"
+        r"|datasets/0/fits\.parquet > (alone|fit_seconds|predict_seconds) > values > (24|27)$"
+        r"|analysis\.json > (time > entries > 0 > (shared$|.* > forest\()"
+        r"|recommendation > entries > 0 > (untimed$|models > forest\([^>]+ > fit_seconds$)))"
+        r"|mlflow > out/tuned > runs > tuning / forest\([^>]+ > metrics > (fit|predict)_seconds$",
+    ),
+    Correction(
+        versions=("1.0.0",),
+        study="estimators",
+        what="CART's key covers its source, which now shares its pruning with QUEST",
+        where=r"out > own/manifest\.json > models > 4 > keys >"
+        r"|mlflow > out/own > runs > \w+ / cart_1se > tags > foldwise\.key$",
+    ),
+    Correction(
+        versions=("1.0.0",),
+        study=None,
+        what="a summary run's key covers all metrics, and there are new ones",
+        where=r"mlflow > [^>]+ > runs > [^>]+ \(summary\) > tags > foldwise\.key$",
     ),
 ]
 
@@ -142,9 +183,10 @@ def compare_study(name, release, today, version, limit):
     after = without_folder(read_study(today / name, "loaded_release"), str(today / name))
     found, remarks = list(differences(before, after)), []
     for correction in CORRECTIONS:
-        if correction.study == name and version in correction.versions:
+        if correction.study in (name, None) and version in correction.versions:
             rest = [difference for difference in found if not re.match(correction.where, difference.where)]
-            remarks.append(f"{len(found) - len(rest)} values differ on purpose: {correction.what}")
+            if len(rest) < len(found):
+                remarks.append(f"{len(found) - len(rest)} values differ on purpose: {correction.what}")
             found = rest
     print("; ".join([f"{name}: {f'{len(found)} DIFFERENCES' if found else 'equal'}", *remarks]), flush=True)
     for _, group in itertools.groupby(found, lambda difference: difference.path[:2]):

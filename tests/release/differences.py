@@ -71,6 +71,8 @@ def differences(release, today, path=(), tolerance=RELATIVE_TOLERANCE):
     elif isinstance(release, list) and isinstance(today, list) and len(release) == len(today):
         for position, pair in enumerate(zip(release, today, strict=True)):
             yield from differences(*pair, (*path, position), tolerance)
+    elif path[-1:] == ("notes",) and (release, today) == ("no text", "some text"):
+        return  # a first note is an addition, like a further one
     elif not _equal(release, today, tolerance):
         yield Difference(path, release, today)
 
@@ -123,6 +125,10 @@ def _steady_item(key, item, unsteady):
         return "some text" if item else "no text"
     if key in TIMES:
         return _time(item)
+    if key == "notices":  # by code, so that a new notice is an addition and a lost one a difference
+        item = {one["code"]: [same for same in item if same["code"] == one["code"]] for one in item}
+    if key == "config.json":  # an artifact of an MLflow run, as text
+        item = json.loads(item)
     return steady(item, unsteady | UNSTEADY_IN_SCALING if key == "scaling" else unsteady)
 
 
