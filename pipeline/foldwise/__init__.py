@@ -9,7 +9,7 @@ from foldwise.errors import InputError
 if TYPE_CHECKING:
     from foldwise.api import Results, evaluate, load
 
-__version__ = "1.1.0.dev0"
+__version__ = "1.1.0"
 __all__ = ["InputError", "Results", "__version__", "evaluate", "load"]
 
 
