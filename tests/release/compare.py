@@ -29,7 +29,7 @@ RECIPE = ("sample_files.py", "studies.py", "run_side.py")  # the files that shap
 
 @dataclass(frozen=True)
 class Correction:
-    """What some releases got wrong or lacked. `where` matches the places in `study` that may differ for it."""
+    """What some releases got wrong or lacked. `where` matches the places in `study` that may differ."""
 
     versions: tuple[str, ...]
     study: str | None  # None for every study
