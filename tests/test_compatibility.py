@@ -148,6 +148,28 @@ def test_a_store_of_the_first_release_is_among_the_fixtures():
     assert "stored_by_1.0.0.tar.xz" in [archive.name for archive in ARCHIVES]
 
 
+@pytest.mark.parametrize("release", ARCHIVES[1:], indirect=True, ids=lambda archive: archive.name)
+def test_the_files_added_after_the_first_release_open_whole_and_can_be_rescored(release):
+    results = foldwise.load("extended")
+    rescored = foldwise.load("extended", alpha=math.nextafter(0.05, 1))
+    for name in ("summary", "scores", "seeds", "subgroups", "importance"):
+        stored = pd.read_csv(f"extended/{name}.csv")
+        numbers = stored.select_dtypes("number").dropna(axis=1, how="all").columns
+        assert len(stored) > 0
+        for found in (results, rescored):
+            pd.testing.assert_frame_equal(getattr(found, name)[numbers], stored[numbers], check_dtype=False)
+    source = pd.read_csv("source/weighted.csv")
+    rows = results.rows("weighted")
+    assert (list(rows.id), list(rows.weight)) == (list(source.visit), list(source.weight))
+    assert set(results.fits.role) == {"outer", "variance"}
+    assert foldwise.load("results").model_uris == {
+        ("visits", name): model["uri"] for name, model in release["models"].items()
+    }
+    assert main(["report", "extended", "formats=svg", "out=again"]) == 0
+    for name in ("comparison.json", "analysis.json"):
+        assert list(differences(*(read_file(Path(folder, name)) for folder in ("extended", "again")))) == []
+
+
 def test_saved_models_of_our_estimator_and_of_scikit_learn_predict_as_before(release):
     for name in ("cart_1se", "careful"):
         assert_predicts_as_before(release["models"][name]["folder"], release["models"][name])

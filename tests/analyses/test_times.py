@@ -74,9 +74,9 @@ def test_the_sentence_names_no_fastest_or_slowest_within_the_noise():
     cells = {"a": cell(seconds=1.1), "b": cell(seconds=1)}
     entry, text = analysed("time", data("x", cells))
     assert entry["as_fast"] == ["a", "b"]
-    assert text.endswith("to 1.1 s, and no model is faster than another beyond the noise.")
+    assert text.endswith("to 1.1 s, and no model is clearly faster than another.")
     _, text = analysed("time", data("x", cells | {"c": cell(seconds=9)}))
-    assert text.endswith("(c); b is not faster than a beyond the noise.")
+    assert text.endswith("(c); b is not clearly faster than a.")
 
 
 @pytest.mark.parametrize(

@@ -191,7 +191,7 @@ def test_identical_models_have_p_one(tmp_path, resampling):
     for metric in ("accuracy", "roc_auc", "mcc"):
         comparison, (pair,) = compare(load_results(tmp_path, metric=metric))
         assert (pair["diff"], pair["p"]) == (0, 1)
-        assert "a cannot be told apart from b" in comparison["verdict"]
+        assert "a is not significantly different from b" in comparison["verdict"]
 
 
 def test_too_few_test_rows_are_said_to_be(tmp_path):

@@ -170,7 +170,7 @@ def test_stopping_rows_keep_groups_copies_classes_and_the_gap():
 @pytest.mark.parametrize(
     ("model", "message"),
     [
-        ({"preset": "forest"}, "RandomForestClassifier is none of them. Leave it out"),
+        ({"preset": "forest"}, "RandomForestClassifier is not one of them. Leave it out"),
         ({"preset": "mlp"}, r"write estimator: \{early_stopping: true\}"),
         ({"preset": "lightgbm", "estimator": {"boosting_type": "dart"}}, "later rounds change the earlier"),
         ({"estimator": XGBClassifier(early_stopping_rounds=7)}, r"write early_stopping: \{rounds: 7\}"),

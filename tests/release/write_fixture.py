@@ -4,6 +4,7 @@ Run it once for a new release. The archive holds a working folder after one stud
 
     source/         the study file, its data and the user's code
     results/        the results folder
+    extended/       the results of a second study, with the files that were added after 1.0.0
     outputs/        the MLflow store: mlflow.db, and the artifacts with the saved models
     new_rows.csv    rows that no model has seen
     expected.json   the store's runs and the saved models' predictions for those rows, as the release saw them
@@ -39,6 +40,19 @@ models:
 resampling: {name: kfold, folds: 3}
 save_models: true
 """
+EXTENDED_STUDY = """\
+name: extended
+datasets:
+  - {path: weighted.csv, target: outcome, positive: ill, id: visit, group: patient, weight: weight,
+     subgroups: [ward]}
+feature_sets: {all: {}, no_ward: {drop: [ward]}}
+models:
+  logistic: {calibrate: sigmoid, tune: {C: [0.1, 1]}}
+  tree: {estimator: {max_depth: 3, max_features: 2}}
+resampling: {name: conservative_z, repeats: 3, halvings: 2}
+model_seeds: 2
+importance: true
+"""
 
 
 def run_study():
@@ -52,6 +66,12 @@ def run_study():
     save("new_rows.csv", rows)
     command = [sys.executable, "-P", "-m", "foldwise", "source/study.yaml", "out=results", "cache=false"]
     assert subprocess.run(command).returncode == 1  # one model fails on purpose
+
+    rows = visits(200, seed=3)
+    save("source/weighted.csv", rows.assign(visit=rows.index.map("V{:03}".format), weight=1 + rows.index % 3))
+    save("source/extended.yaml", EXTENDED_STUDY)
+    command[4:6] = ["source/extended.yaml", "out=extended", "tracking.enabled=false"]
+    subprocess.run(command, check=True)
 
 
 def write_expected():

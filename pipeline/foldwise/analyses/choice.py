@@ -75,7 +75,7 @@ def _or_faster(
         return replace(choice, remarks=[*choice.remarks, remark])
 
     if leader not in seconds:
-        return stay(f"No faster model could be sought, since {leader} {_NO_TIME}.")
+        return stay(f"No faster model can be recommended, since {leader} {_NO_TIME}.")
     faster = [model for model in seconds if model != leader and is_faster(study, task, model, leader)]
     if not faster:
         untimed = [model for model in models if model not in seconds]

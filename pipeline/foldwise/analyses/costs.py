@@ -195,8 +195,8 @@ def _figure(view: View, entry: CostEntry) -> list[Block]:
     heights = [shown[shown > 0].min(), shown.max()] if shown.any() else [0.0, 1.0]
     drawing = xy_chart(
         curves + [reference_line([corner["ratio"]] * 2, heights) for corner in corners],
-        Axis("Cost of a miss over that of a false alarm", log=True),
-        Axis("Cost, over that of being always wrong", log=bool(shown.all())),
+        Axis("Cost of a miss / cost of a false alarm", log=True),
+        Axis("Cost / cost of being always wrong", log=bool(shown.all())),
     )
     return [Figure(file_name("cost", entry["dataset"]), _caption(entry), drawing)]
 

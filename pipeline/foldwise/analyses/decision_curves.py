@@ -121,7 +121,7 @@ def _caption(entry: DecisionCurves) -> str:
     rows = "weighted test rows" if entry["weighted"] else "test rows"
     return (
         f"Decision curves on {entry['dataset']}{which}: the net benefit of treating the {rows} whose risk of "
-        f"the class {entry['positive']} reaches a threshold t. It is true positives less t / (1 - t) times "
+        f"the class {entry['positive']} reaches a threshold t. It is true positives minus t / (1 - t) times "
         "false positives, per row. The legend has the longest range of thresholds in which a model beats "
         "treating all and treating none. These differences are not tested."
     )

@@ -141,7 +141,7 @@ def _sentence(study: AnalysisInput, entry: ImportanceEntry, ranking: str) -> str
     form = score_format(_values(entry), study.in_percent(metric))
     tested = sum(one["low"] is not None for one in inputs.values())
     if not tested:
-        return f"{opening} without intervals, their importance to {model} cannot be told from chance."
+        return f"{opening} without intervals, it is not known whether {model} needs them."
     among = f"allowing for {count(tested, 'input')}"
     if not (needed := [name for name, one in inputs.items() if one["needed"]]):
         return f"{opening} {among}, none is shown to matter to {model}. Some may matter all the same."

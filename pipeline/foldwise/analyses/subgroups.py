@@ -173,7 +173,7 @@ def _sentence(study: AnalysisInput, entry: SubgroupEntry) -> str:
 def _how_sure(score: ModelScore, overall: float | None) -> str:
     low, high = score["low"], score["high"]
     if low is None or high is None or overall is None:
-        return "Without an interval, that gap cannot be told from chance."
+        return "Without an interval, that gap could be chance."
     if low <= overall <= high:
         return "That gap may be chance."
     return "The interval excludes the overall score, though the worst level tends to look worse than it is."

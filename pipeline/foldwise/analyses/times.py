@@ -66,7 +66,7 @@ def _compute(study: AnalysisInput) -> Findings[TimeEntry]:
     if once := _timed_once(study):
         notes.append(
             f"Only one split was timed for {join_names(once, MAX_NAMES)}, so only a wide gap counts as "
-            "beyond the noise. Set share=false to time every split."
+            "a real difference. Set share=false to time every split."
         )
     if benchmark := _benchmark_seconds(study):
         notes.append(
@@ -179,11 +179,11 @@ def _sentence(study: AnalysisInput, entry: TimeEntry) -> str:
         if len(entry["as_fast"]) == len(known):
             low, high = (format_seconds(known[model]) for model in (fastest, slowest))
             span = low if low == high else f"from {low} to {high}"
-            parts.append(f"a fit takes {span}, and no model is faster than another beyond the noise")
+            parts.append(f"a fit takes {span}, and no model is clearly faster than another")
         else:
             parts.append(f"a fit takes from {low} to {high}")
             if rivals := [model for model in entry["as_fast"] if model != fastest]:
-                parts.append(f"{fastest} is not faster than {join_names(rivals)} beyond the noise")
+                parts.append(f"{fastest} is not clearly faster than {join_names(rivals)}")
     if entry["shared"]:
         parts.append(f"fits of {join_names(entry['shared'])} shared work; set share=false to time them")
     return f"{study.heading('Time', entry['task'])} {'; '.join(parts)}." if parts else ""

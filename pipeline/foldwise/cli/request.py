@@ -138,7 +138,7 @@ def _check_model_overrides(request: Request, settings: Sequence[str]) -> None:
     """Refuse `models.NAME.KEY=VALUE` where it would be lost."""
     setting = next((word for word in settings if word.lstrip("+").startswith("models.")), None)
     if setting and any(override.startswith("++models=") for override in request.overrides):
-        raise InputError(f"{setting} cannot reach into swept lists of models. Give one list: models=[a,b].")
+        raise InputError(f"{setting} does not work with swept lists of models. Give one list: models=[a,b].")
     if setting and "model" in request.replaced_keys:
         raise InputError(
             f"model= replaces `models`, so {setting} would be lost. "

@@ -230,7 +230,7 @@ def _notes(spec: ComparisonSpec, scores: np.ndarray, ranking: Ranking, friedman:
         )
     if ranking.beats.any() and friedman["p_F"] > spec.alpha:
         notes.append(
-            "Friedman's test over all models finds no difference; the pairwise tests do not need it to."
+            "Friedman's test over all models finds no difference; the pairwise tests are valid without it."
         )
     if blocks > signed_rank.MAX_EXACT_BLOCKS:
         notes.append("With so many data sets, Wilcoxon's p-values come from the normal approximation.")
@@ -240,6 +240,6 @@ def _notes(spec: ComparisonSpec, scores: np.ndarray, ranking: Ranking, friedman:
         )
     if spec.rope is not None and spec.scale_dependent:
         notes.append(
-            f"The rope is in the unit of {spec.metric}, and so means something else on each data set."
+            f"The rope is in the unit of {spec.metric}, so it has a different meaning on each data set."
         )
     return notes

@@ -69,7 +69,7 @@ def findings(ranking: Ranking, test: StatisticalTest, tests: int, *, only_signif
         for phrase, names in (
             ("is significantly better than", won),
             ("is significantly worse than", lost),
-            ("cannot be told apart from", tied),
+            ("is not significantly different from", tied),
         )
         if names
     ]

@@ -144,7 +144,7 @@ def as_list(value: Any) -> list[Any]:
     if value is None:
         return []
     if isinstance(value, range) and value[Limits.fits :]:  # `len` overflows on the longest
-        raise InputError(f"{value} has more than {Limits.fits:,} values. Give fewer, or a larger step.")
+        raise InputError(f"{value} has more than {Limits.fits:,} values. Use fewer, or a larger step.")
     if getattr(value, "ndim", None) == 1:
         return list(value.tolist())
     return list(value) if isinstance(value, list | tuple | range) else [value]

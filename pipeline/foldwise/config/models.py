@@ -206,7 +206,9 @@ def _as_settings(name: str, given: Any) -> ModelSettings:
     settings = dict(given or {})
     unknown = [key for key in settings if key not in MODEL_KEYS]
     if unknown and name in MODEL_KEYS:
-        raise InputError(f"models: `{name}` stands among the models. Indent it under the one it belongs to.")
+        raise InputError(
+            f"models: `{name}` is listed as a model. Indent it under the model that it belongs to."
+        )
     if "_target_" in unknown:
         raise InputError(f"{where}: _target_ belongs under `estimator`: {{estimator: {{_target_: ...}}}}.")
     if unknown:

@@ -78,12 +78,12 @@ def check_search(tuning: TuningSpec, space: Space) -> None:
     method, draws = method_and_draws(tuning, space)
     if method == "grid" and draws:
         raise InputError(
-            "tuning.method is grid, which tries every combination, so `draws` has no place. "
+            "tuning.method is grid, which tries every combination, so `draws` does not apply. "
             "Leave it out, or set method: random."
         )
     if method == "grid" and not is_listed(space):
         if tuning.method is None:
-            raise InputError("tune has a range to draw from. Say how often: tuning: {draws: 20}.")
+            raise InputError("tune has a range to draw from. Say how many draws: tuning: {draws: 20}.")
         raise InputError(
             "tune has a range to draw from, and tuning.method is grid. List the values to try, "
             "or set the method to random, race or tpe."

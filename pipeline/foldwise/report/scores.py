@@ -107,7 +107,7 @@ def many_datasets_table(view: View, comparison: Comparison, metric: str, with_re
     caption, footer = _caption(view, comparison, metric, [cell for row in rows for cell in row], tested), []
     if is_ranking and with_record and (record := _record_row(comparison, list(marks.values()))):
         tie = "no significant difference" if tested else "an equal score"
-        caption += f" Win/tie/loss is each model's record against {_reference(comparison)}; a tie is {tie}."
+        caption += f" Win/tie/loss is each model's record against {_reference(comparison)} (tie: {tie})."
         footer.append(record)
     if is_ranking and (ranks := comparison.get("mean_ranks")):
         best = ranks[models[0]]

@@ -131,7 +131,7 @@ def _groups(dataset: Dataset, scheme: Scheme, splits: list[Split]) -> Iterator[N
         yield Notice(
             "warning",
             "few_test_groups",
-            f"The test set holds only {count(tested, 'group')}, so the scores depend much on which. "
+            f"The test set holds only {count(tested, 'group')}, so the scores depend on which were drawn. "
             "resampling=kfold or resampling=loo tests every group.",
         )
 

@@ -220,7 +220,7 @@ def _read_side(side: Any, rows: int, where: str) -> np.ndarray:
     if values.dtype == bool:
         if len(values) != rows:
             raise InputError(
-                f"{where} has a mask of {len(values):,} values for {rows:,} rows. Give one each."
+                f"{where} has a mask of {len(values):,} values for {rows:,} rows. Give one for each row."
             )
         return np.flatnonzero(values)
     _check_range(values, rows, where)

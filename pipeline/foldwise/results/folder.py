@@ -33,7 +33,7 @@ from foldwise.scoring.design import Design
 from foldwise.scoring.methods import NO_SPREAD
 from foldwise.variants import VARIANTS
 
-_REMEDY = "Copy the folder again, or give the study's command again: cached fits are not redone."
+_REMEDY = "Copy the folder again, or run the study's command again: cached fits are not redone."
 
 
 class Folder:
@@ -295,7 +295,7 @@ def _read_dataset_record(entry: dict[str, Any]) -> DatasetRecord:
     record = read_record(DatasetRecord, entry)
     classes = len(record.classes)
     if record.positive not in (None, *record.classes):
-        raise ValueError(f"the positive class of {record.name!r} is none of its classes")
+        raise ValueError(f"the positive class of {record.name!r} is not one of its classes")
     if record.costs is not None and np.shape(record.costs) != (classes, classes):
         raise ValueError(f"the costs of {record.name!r} do not match its classes")
     if "name" not in record.resampling:

@@ -79,5 +79,5 @@ def _disk_errors(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise InputError(
             f"Cannot write the results to {folder}: {error.strerror or error}. Earlier results there are "
-            f"unharmed. {write_remedy(error)}, then give the same command: cached fits are not redone."
+            f"unharmed. {write_remedy(error)}, then run the same command: cached fits are not redone."
         ) from None

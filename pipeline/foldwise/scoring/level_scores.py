@@ -37,7 +37,7 @@ MIN_CLASS_ROWS = 5
 FEW_GROUPS = 10
 # With more units, they are put at random into so many bundles. A user's metric is called once for each.
 MAX_BUNDLES, MAX_CALLS = 200, 20
-ONE_GROUP = "one group, so the interval takes its rows as independent and speaks of that group alone"
+ONE_GROUP = "one group, so the interval takes its rows as independent and describes only that group"
 
 
 class LevelScore(NamedTuple):
@@ -165,7 +165,7 @@ class Level:
         if self._is_one_group:
             return ONE_GROUP
         groups = self.design.units
-        return f"the interval speaks of new groups, and rests on only {groups}" if groups < FEW_GROUPS else ""
+        return f"the interval describes new groups, and rests on only {groups}" if groups < FEW_GROUPS else ""
 
 
 class _LevelScorer(Method):

@@ -114,7 +114,7 @@ def _refuse_other(asked: EarlyStopping | None, estimator: Any, where: str) -> No
         own = "early_stopping" in final.get_params()
         raise InputError(
             f"{where}: early_stopping is for LightGBM, XGBoost, CatBoost and the preset boosting, which take "
-            f"rows to stop on, and {kind} is none of them. "
+            f"rows to stop on, and {kind} is not one of them. "
             + ("For its own, write estimator: {early_stopping: true}." if own else "Leave it out.")
         )
     # A wrapper of the user's own may supply the rows, and CatBoost runs without them.

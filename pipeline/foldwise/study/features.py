@@ -37,7 +37,7 @@ def check_features(
         if not features.positions(dataset.columns) and not (is_raw and own_columns(dataset, preparation)):
             raise InputError(
                 f"Model {name!r}: its features ({features}) leave no input of {dataset.name!r}. "
-                "Keep one at least; the model `dummy` is the one without inputs."
+                "Keep at least one; the model `dummy` is the one without inputs."
             )
         absent |= lacking
     message = (

@@ -155,7 +155,7 @@ def _fetch(registry: Registry, words: Sequence[str]) -> None:
     if not_fetched:
         raise InputError(
             f"{len(not_fetched)} of {count(len(names), 'data set')} could not be fetched: "
-            f"{join_names(not_fetched)}. The others are kept. Give the command again later."
+            f"{join_names(not_fetched)}. The others are kept. Run the command again later."
         )
 
 

@@ -64,7 +64,7 @@ _INDEX = Notice(
 _UNREAD = Notice(
     "warning",
     "unread_values",
-    "Left out, as amounts with a unit, or dates or times in a form that is not known: {}. Write them as "
+    "Left out, since they hold amounts with a unit, or dates or times in an unknown form: {}. Write them as "
     "plain numbers or as 2024-01-31; to use them as levels, list them under categorical.",
 )
 _MAYBE_THOUSANDS = Notice(

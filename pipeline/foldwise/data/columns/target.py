@@ -199,7 +199,7 @@ def choose_positive(
             return None, []
         sizes = np.bincount(y_train, minlength=2)
         positive = int(sizes[1] <= sizes[0])
-        why = "the later of two equal ones" if sizes[0] == sizes[1] else "the rarer one"
+        why = "the later of two classes of equal size" if sizes[0] == sizes[1] else "the rarer one"
         message = f"The positive class is {classes[positive]!r}, {why}. Set positive to choose the other."
         return positive, [Notice("note", "positive", message)]
     if len(classes) != 2:

@@ -144,7 +144,7 @@ def _values(line: str, width: int, where: str) -> list[str | None]:
             return [None if value in ("?", "") else value for value in values]
     tokens = _tokens(line, where)
     if "{" in tokens or "}" in tokens:
-        raise InputError(f"{where}: a brace stands among the values. Put that value in quotes.")
+        raise InputError(f"{where}: a value contains a brace. Put that value in quotes.")
     groups: list[list[str]] = [[]]
     for token in tokens:
         if token == ",":

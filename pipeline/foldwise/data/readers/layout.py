@@ -316,7 +316,7 @@ def _no_header_notice(source: str, width: int) -> Notice:
 
 def _skipped_notices(source: str, head: _Head, rows: int) -> list[Notice]:
     message = (
-        f"{source}: skipped what stands above the table, which starts in line {head.lines[rows]}. "
+        f"{source}: skipped the lines above the table, which starts in line {head.lines[rows]}. "
         "If that is wrong, set header to the line of the column names."
     )
     return [Notice("note", "layout", message)] if rows else []
