@@ -79,7 +79,7 @@ def test_the_key_that_a_sweep_gives_a_setting_leads_back_to_it(dotted, key):
         ({"tuning": {"draw": 3}}, "Did you mean 'draws'?"),
         ({"tuning": {"draws": 0}}, "tuning.draws is 0"),
         ({"tune": {"C": {"uniform": [1, 0]}}}, "Give [low, high]"),
-        ({"tune": {"C": {"uniform": [0, 1]}}}, "Say how often"),
+        ({"tune": {"C": {"uniform": [0, 1]}}}, "Say how many draws"),
         ({"tune": {"decide": [0.3]}}, "cannot be tuned here"),
         ({"grid": {"a": range(4), "b": range(3)}}, "more than 10 points"),
     ],

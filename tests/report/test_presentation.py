@@ -9,6 +9,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 import foldwise
+from foldwise.cli.commands import compare
 from foldwise.cli.commands.report import main
 from foldwise.document.blocks import Paragraph
 from foldwise.errors import InputError
@@ -124,7 +125,7 @@ def test_digits_percent_and_show_shape_the_table_but_not_its_csv(tmp_path):
     assert header == ["Model", "accuracy (%)", "Low", "High", "recall (%)", "mcc"]
     (row,) = ([cell.replace("*", "") for cell in row] for row in rows if row[0] == "lda")
     assert row[1].startswith(f"{100 * scores['accuracy']:.1f} ±")
-    assert row[4:] == [f"{100 * scores['recall']:.1f}", f"{scores['mcc']:.1f}"]
+    assert row[4:] == [f"{100 * scores['recall']:.1f}", f"{scores['mcc']:.3f}"]
     assert pd.read_csv(folder / "tables/scores-accuracy.csv", index_col=0)["recall"]["lda"] == pytest.approx(
         scores["recall"]
     )
@@ -141,6 +142,41 @@ def test_the_command_on_the_page_makes_the_same_page(tmp_path):
     assert (folder / "report.html").read_text() != page
     main([*shlex.split(command)[2:], "formats=[]"])
     assert (folder / "report.html").read_text() == page
+
+
+def test_the_commands_of_a_report_in_another_folder_write_there(tmp_path):
+    folder = study(tmp_path)
+    own = (folder / "report.html").read_text()
+    main([str(folder), "models=[lda,bayes]", "formats=[]", "out=paper"])
+    command = page_of(Path("paper")).partition("It refits nothing. ")[2].partition(" Methods")[0]
+    main(shlex.split(command)[2:])
+    assert list(Path("paper/figures").glob("*.pdf"))
+    assert (folder / "report.html").read_text() == own
+
+
+def test_two_models_of_many_are_still_said_to_be_adjusted_and_forecast_so(tmp_path):
+    foldwise.evaluate(
+        ["wdbc"], ["lda", "knn", "tree", "naive_bayes", "logistic"], 5, out="s", tracking=False, quiet=True
+    )
+    folder, alone = Path("s"), foldwise.evaluate(["wdbc"], ["lda", "tree"], 5, tracking=False, quiet=True)
+    [pair] = rebuilt(folder, "models=[lda,tree]")["per_dataset"]["wdbc"]
+    [row] = pd.read_csv(folder / "tables/differences-wdbc.csv").to_dict("records")
+    assert (row["p"], row["Holm p"]) == pytest.approx((pair["p"], pair["p_holm"]))
+    assert pair["p"] < pair["p_holm"]
+    assert "t test, Holm, alpha" in table_of(folder)
+    assert "Holm's adjustment over all pairs" in table_of(folder, "methods")
+    [forecast] = json.loads((folder / "analysis.json").read_text())["precision"]["entries"]
+    assert alone.analyse()["precision"]["entries"][0]["repeats"]["enough"] == 10
+    assert forecast["repeats"]["enough"] != 10
+
+
+def test_joined_folders_take_the_same_choices(tmp_path):
+    folders = [str(fit_study(tmp_path / f"d{at}", {f"d{at}": classes_data(at)}).folder) for at in range(2)]
+    choices = ["models=[lda,bayes]", "names={lda: LDA}", "digits=2", "formats=[]", "out=joined"]
+    assert compare.main([*folders, *choices]) == 0
+    assert set(pd.read_csv("joined/tables/scores-accuracy.csv", index_col=0)) == {"LDA", "bayes"}
+    with pytest.raises(InputError, match="holds only a report"):
+        main(["joined"])
 
 
 def test_python_writes_the_same_page(tmp_path):
@@ -175,6 +211,7 @@ def test_a_rebuild_names_the_files_that_it_removes(tmp_path, capsys):
         (["digits=-1"], "from 0 to 7"),
         (["percent=2"], "true or false"),
         (["show=[f11]"], "Did you mean 'f1'"),
+        (["show=[rmse]"], "rmse is for regression"),
         (["models=[bayes]", "control=lda"], "the control that the others are tested against"),
     ],
 )

@@ -154,7 +154,7 @@ def test_only_a_mapping_in_a_grid_is_our_early_stopping():
         ({"estimator": {"C": 2, "gamma": 1}, "tune": "auto"}, "nothing left to choose"),
         ({"tune": True}, "or auto for the preset's own"),
         ({"tune": "auto", "tuning": {"method": "grid"}}, "has a range to draw from"),
-        ({"tune": {"C": [1, 2]}, "tuning": {"method": "grid", "draws": 1}}, "`draws` has no place"),
+        ({"tune": {"C": [1, 2]}, "tuning": {"method": "grid", "draws": 1}}, "`draws` does not apply"),
         ({"tune": RANGE, "tuning": {"method": "racing"}}, "Did you mean 'race'"),
         ({"tune": [RANGE, RANGE], "tuning": {"method": "tpe"}}, "searches one space"),
         ({"tune": {"degree": {"lograndint": [0, 3]}}}, r"Give \[low, high\]"),

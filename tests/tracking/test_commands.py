@@ -54,6 +54,9 @@ def test_sync_adds_a_rebuilt_report_once_and_keeps_the_earlier_one(store, tmp_pa
         "study (summary)": ("accuracy", "<h1>The report</h1>"),
         "study (rebuilt summary)": ("f1", (folder / "report.html").read_text()),
     }
+    rebuilt = runs["study (rebuilt summary)"].data
+    assert rebuilt.params["hidden.models"] == '["knn(n_neighbors=5)"]'
+    assert rebuilt.tags["mlflow.note.content"].startswith("This report leaves out these models: knn")
     key = runs["study (summary)"].data.tags["foldwise.key"]
     newest = find_summary(client, key, None)
     assert (newest.info.run_name, study_key_of(newest)) == ("study (rebuilt summary)", key)

@@ -131,14 +131,30 @@ def _sentence(study: AnalysisInput, entry: FeatureSetEntry, row: FeatureDifferen
         return f"{change} cannot be judged for {row['model']}, which lacks a score."
     form = score_format([row["value"], row["reference_value"]], study.in_percent(metric))
     change += f" changes the {metric} of {row['model']} by {form(diff, True)}"
+    if study.in_percent(metric):
+        change += " points"
     if row["p_holm"] is None:
         return f"{change}; the design allows no test."
     is_better = (diff > 0) == study.results.metrics[metric].higher_is_better
     finding = f"significantly {'better' if is_better else 'worse'}"
     if row["p_holm"] > alpha:
         finding = "not significant" + (" after adjustment" if (row["p"] or 0) <= alpha else "")
+    elif _is_open_in_verdict(study, entry["dataset"], row):
+        finding += ". The verdict adjusts for more pairs, and does not find this difference"
     interval = f"{format_confidence(alpha)} interval {form(row['low'], True)} to {form(row['high'], True)}"
     return f"{change} ({interval}): {finding}."
+
+
+def _is_open_in_verdict(study: AnalysisInput, dataset: str, row: FeatureDifference) -> bool:
+    """Return whether the verdict tested this pair of feature sets, and did not find a difference."""
+    names = {name: _names(model) for name, model in study.results.models.items()}
+    wanted = {(row["model"], row["features"]), (row["model"], row["reference"])}
+    return any(
+        {names[pair["a"]], names[pair["b"]]} == wanted and not pair["winner"]
+        for comparison in study.comparisons
+        if "mean_ranks" not in comparison
+        for pair in comparison["per_dataset"].get(dataset, ())
+    )
 
 
 def _table(view: View, entry: FeatureSetEntry) -> list[Block]:

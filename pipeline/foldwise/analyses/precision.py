@@ -11,6 +11,7 @@ from scipy import special
 
 from foldwise.analyses.analysis import Analysis, AnalysisInput, Findings
 from foldwise.analyses.answer import format_difference, unbeaten_baseline
+from foldwise.comparison.compare import compare_results
 from foldwise.comparison.schema import Comparison, DatasetPair, deciding_dataset
 from foldwise.formatting import format_significant
 from foldwise.resampling.split_tests import CORRECTED_T
@@ -60,18 +61,32 @@ def _compute(study: AnalysisInput) -> Findings[PrecisionEntry]:
     for comparison in study.comparisons:
         design = study.results.design(deciding_dataset(comparison))
         baselines = list(filter(study.is_baseline, comparison["models"]))
-        if entry := forecast(comparison, baselines, design, study.in_percent(comparison["metric"])):
+        percent = study.in_percent(comparison["metric"])
+        if entry := forecast(comparison, baselines, design, percent, _with_hidden(study, comparison)):
             entries.append(entry)
     return {"sentences": [entry["sentence"] for entry in entries], "notes": [], "entries": entries}
 
 
+def _with_hidden(study: AnalysisInput, comparison: Comparison) -> Comparison | None:
+    """Return the comparison on one data set with the models that a report hides, if it hides any."""
+    if "hidden_models" not in comparison or "mean_ranks" in comparison:
+        return None
+    wholes = compare_results(study.results.with_hidden)
+    return next(whole for whole in wholes if whole["task"] == comparison["task"])
+
+
 def forecast(
-    comparison: Comparison, baselines: Collection[str], design: Design | None = None, percent: bool = False
+    comparison: Comparison,
+    baselines: Collection[str],
+    design: Design | None = None,
+    percent: bool = False,
+    with_hidden: Comparison | None = None,
 ) -> PrecisionEntry | None:
     """Return what more data would give, or None if nothing is open. A table of scores has no `design`."""
     if "mean_ranks" in comparison:
         return _over_datasets(comparison)
-    return _on_one_dataset(comparison, baselines, design, percent)
+    open_pairs = len(_undecided(with_hidden or comparison, deciding_dataset(comparison)))
+    return _on_one_dataset(comparison, baselines, design, percent, open_pairs)
 
 
 # Over data sets
@@ -118,16 +133,20 @@ def _alike(needed: dict[str, float]) -> bool:
 # On one data set
 
 
+def _undecided(comparison: Comparison, dataset: str) -> list[DatasetPair]:
+    return [
+        pair for pair in comparison["per_dataset"][dataset] if pair["p"] is not None and not pair["winner"]
+    ]
+
+
 def _on_one_dataset(
-    comparison: Comparison, baselines: Collection[str], design: Design | None, percent: bool
+    comparison: Comparison, baselines: Collection[str], design: Design | None, percent: bool, open_pairs: int
 ) -> PrecisionEntry | None:
     model = comparison["control"] or next(iter(comparison["better_than_best"]), comparison["best"])
     alpha, rope = comparison["alpha"], comparison["rope"]
-    pairs = comparison["per_dataset"][deciding_dataset(comparison)]
-    undecided = [pair for pair in pairs if pair["p"] is not None and pair["winner"] is None]
     by_rival = {
         pair["b"] if pair["a"] == model else pair["a"]: pair
-        for pair in undecided
+        for pair in _undecided(comparison, deciding_dataset(comparison))
         if model in (pair["a"], pair["b"]) and pair["se"] and not _is_within(pair, rope)
     }
     # Whether any model beats the baseline is the first thing to settle.
@@ -138,7 +157,7 @@ def _on_one_dataset(
     se, df = by_rival[rival]["se"] or 0.0, by_rival[rival]["df"] or math.inf
     detectable = detectable_difference(se, df, alpha)
     # Holm's adjustment leaves that much of alpha to the next pair that could become significant.
-    repeats = _more_repeats(design, by_rival[rival], alpha / len(undecided)) if design else None
+    repeats = _more_repeats(design, by_rival[rival], alpha / open_pairs) if design else None
     differences = [rope] if rope else _round_values_below(detectable)
     rows = [_more_rows(design, rows_factor(detectable, difference), difference) for difference in differences]
     clauses = [

@@ -58,13 +58,19 @@ def describe_corrections(
     """Return a note for each grid on how optimistic its best score is."""
     if not bests and len(set(bases)) < len(bases):
         return [f"The best of several settings is optimistic; here its {spec.metric} cannot be corrected."]
-    return [
-        f"The best of {best['candidates']:,} settings is optimistic: {best['model']} has "
-        f"{spec.metric} {format_score(best['value'], spec.percent)}, and "
-        f"{format_score(best['corrected'], spec.percent)} when corrected for having been chosen."
-        for best in bests
-        if best["base"] is not None
-    ]
+    return [_describe_correction(spec, best) for best in bests if best["base"] is not None]
+
+
+def _describe_correction(spec: ComparisonSpec, best: BiasCorrectedBest) -> str:
+    value, corrected = (
+        format_score(best["value"], spec.percent),
+        format_score(best["corrected"], spec.percent),
+    )
+    settings, score = f"{best['candidates']:,} settings", f"{best['model']} has {spec.metric} {value}"
+    ending = "when corrected for having been chosen."
+    if value == corrected:
+        return f"As the best of {settings}, {score}, and the same {ending}"
+    return f"The best of {settings} is optimistic: {score}, and {corrected} {ending}"
 
 
 def _resample(scores: MetricScores) -> tuple[np.ndarray, np.ndarray] | None:

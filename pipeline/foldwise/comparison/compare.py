@@ -184,6 +184,7 @@ def _compare(
         found["paper_style"] = paper_style(spec, np.array([tested.values for tested in scored]), len(blocks))
     if spec.with_hidden and blocks:
         deciding = list(blocks.values()) if len(blocks) > 1 else [scored[:1]]
+        found["hidden_models"] = [model for model in spec.whole.models if model not in spec.models]
         notes = [_hidden_note(spec, _block_scores(deciding)), *notes]
     found["notes"] = [*notes, *_block_notes(datasets, scored, len(blocks), same_rows), *found["notes"]]
     comparison = {

@@ -227,6 +227,7 @@ class Comparison(TypedDict):
 
     paper_style: NotRequired[PaperStyle]  # with two or more models, when any block has noisy copies
     uneven_classes: NotRequired[UnevenClasses]
+    hidden_models: NotRequired[list[str]]  # those that a report leaves out, but Holm's adjustment counts
 
     # For a table made elsewhere, where they apply.
     imputed: NotRequired[list[ImputedCell]]
@@ -240,6 +241,11 @@ class Comparison(TypedDict):
 def deciding_dataset(comparison: Comparison) -> str:
     """Return the data set behind a verdict that rests on one block."""
     return next((block[0] for block in comparison["blocks"].values()), next(iter(comparison["datasets"])))
+
+
+def is_adjusted(comparison: Comparison) -> bool:
+    """Return whether there is more than one pair for Holm's method to adjust over."""
+    return len(comparison["models"]) + len(comparison.get("hidden_models", ())) > 2
 
 
 def as_bayes(probabilities: Sequence[float]) -> Bayes:

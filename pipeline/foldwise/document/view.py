@@ -80,7 +80,9 @@ class View:
         form = score_format(scores, self.in_percent(metric))
         if self.digits is None or (self.metrics[metric].is_count and not form.decimals):
             return form
-        return replace(form, decimals=self.digits)
+        # Beside percentages, a score such as r2 needs two more decimals to be as precise.
+        is_beside_percent = self.percent and not self.in_percent(metric)
+        return replace(form, decimals=self.digits + 2 * is_beside_percent)
 
     def label(self, metric: str) -> str:
         """Return the metric's name for an axis or a caption, with "(%)" if it is shown in percent."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from foldwise.analyses.analysis import Analysis, Findings
@@ -25,7 +26,9 @@ if TYPE_CHECKING:
     from foldwise.score_tables.table import ScoreTable
 
 
-def study_report(results: StoredResults, comparisons: Sequence[Comparison], analyses: AllFindings) -> Report:
+def study_report(
+    results: StoredResults, comparisons: Sequence[Comparison], analyses: AllFindings, out: Path | None = None
+) -> Report:
     """Compose the report of a study. `analyses` is what `analyse` returned."""
     view, methods = study_view(results, comparisons), describe_methods(comparisons, results)
     answer = [
@@ -40,8 +43,8 @@ def study_report(results: StoredResults, comparisons: Sequence[Comparison], anal
         *dataset_sections(view, results, comparisons, _analysis_blocks_by_dataset(view, analyses)),
         *_analysis_sections(view, analyses),
         Section("Checks", check_blocks(results)),
-        _paper_section(report_command(results, "formats=pdf,svg")),
-        Section("Methods", [*_methods_blocks(methods), *provenance_blocks(view, results)]),
+        _paper_section(report_command(results, out, "formats=pdf,svg")),
+        Section("Methods", [*_methods_blocks(methods), *provenance_blocks(view, results, out)]),
     ]
     return _report(results.settings.name, _subtitle(results), answer, sections, methods)
 
@@ -127,8 +130,8 @@ def _paper_section(command: str | None) -> Section:
         "SVG or PNG. The LaTeX needs the booktabs package. To get this whole page as a PDF, print it."
     )
     in_folder = (
-        "The folder in which this page was written has the main tables and the methods paragraph as files in "
-        "tables/, and figures in figures/. To get every figure there as a PDF, "
+        "To get the main tables and the methods paragraph as files in tables/, and every figure as a PDF in "
+        "figures/, "
     )
     if command is None:
         how: list[Block] = [Paragraph(f"{in_folder}add formats=pdf to the command that made this page.")]

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from foldwise.comparison.leaderboard import describe_featured, featured, featured_models
-from foldwise.comparison.schema import Comparison, Friedman, PaperStyle, Tukey, deciding_dataset
+from foldwise.comparison.schema import Comparison, Friedman, PaperStyle, Tukey, deciding_dataset, is_adjusted
 from foldwise.document.blocks import (
     Block,
     BulletList,
@@ -114,7 +114,7 @@ def dataset_differences(view: View, comparison: Comparison, dataset: str) -> lis
         "Fragile": [Cell("yes" if pair["fragile"] else "") for pair in pairs],
         **_bayes_columns(pairs),
     }
-    if len(comparison["per_dataset"][dataset]) == 1:  # nothing to adjust for
+    if not is_adjusted(comparison):
         columns["p"] = columns.pop("Holm p")
     label = (
         f"out-of-bag {view.label(metric)}"

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from foldwise.comparison.across_datasets import WILCOXON
-from foldwise.comparison.schema import Comparison
+from foldwise.comparison.schema import Comparison, is_adjusted
 from foldwise.formatting import count, join_names
 from foldwise.references import BENAVOLI_2017, HOLM_1979, LIM_2000, TSAMARDINOS_2018, Reference
 from foldwise.report.tuning_methods import tuning_sentences
@@ -193,7 +193,7 @@ def _over_datasets(comparison: Comparison, works: _Bibliography) -> list[str]:
 def _significance(comparison: Comparison, works: _Bibliography) -> list[str]:
     control, rope = comparison["control"], comparison["rope"]
     level = f"Pairwise tests were two-sided at a level of {comparison['alpha']:g}"
-    if len(comparison["models"]) > 2:
+    if is_adjusted(comparison):
         family = f"the comparisons with {control}" if control else "all pairs"
         level = works.cite(f"{level}, with Holm's adjustment over {family}", HOLM_1979)
     if rope is None:

@@ -43,11 +43,11 @@ _CREDITS = {
 
 def _changed_options(results: StoredResults) -> dict[str, Any]:
     """Return the options that differ from those that the models were fitted under."""
-    results = results.unselected
+    tasks, results = {record.task for record in results.datasets.values()}, results.unselected
     folder, now = results.index.folders[0], results.settings
     changed: dict[str, Any] = {}
     for task, metric in now.metrics.items():
-        if metric != folder.settings.metrics.get(task, metric):
+        if task in tasks and metric != folder.settings.metrics.get(task, metric):
             changed["metric"] = metric
     for key in ComparisonOptions.model_fields:
         if hasattr(now, key) and getattr(now, key) != getattr(folder.settings, key):
@@ -71,14 +71,19 @@ def _cost_mapping(record: DatasetRecord) -> dict[str, dict[str, float]]:
     return {actual: row for actual, row in rows.items() if row}
 
 
+def hidden_datasets_note(results: StoredResults) -> list[str]:
+    """Return a note on the data sets that are left out, if there are any."""
+    if not (left_out := results.hidden_datasets):
+        return []
+    return [
+        f"Data sets of the study that are not shown: {join_names(left_out)}. The verdict, the ranks and "
+        "the tests rest on the others alone."
+    ]
+
+
 def rebuilt_note(results: StoredResults) -> list[str]:
     """Return notes on the options changed since fitting, and on the data sets that are left out."""
-    notes = []
-    if left_out := results.hidden_datasets:
-        notes.append(
-            f"Data sets of the study that are not shown: {join_names(left_out)}. The verdict, the ranks and "
-            "the tests rest on the others alone."
-        )
+    notes = hidden_datasets_note(results)
     if not (changed := _changed_options(results)):
         return notes
     choices = join_names(
@@ -91,15 +96,21 @@ def rebuilt_note(results: StoredResults) -> list[str]:
     ]
 
 
+def _folder_name(folder: Path) -> str:
+    """Return the folder as seen from the working folder. One outside it gets only its last part."""
+    path = short_path(folder.resolve())
+    return path.name if path.is_absolute() else str(path)
+
+
 def _folder_names(results: StoredResults) -> list[str]:
-    """Return the folders as seen from the working folder. One outside it gets only its last part."""
-    paths = (short_path(folder.path.resolve()) for folder in results.index.folders)
-    return [path.name if path.is_absolute() else str(path) for path in paths]
+    return [_folder_name(folder.path) for folder in results.index.folders]
 
 
-def report_command(results: StoredResults, *more: str) -> str:
-    """Return the command that makes this report from the stored predictions."""
+def report_command(results: StoredResults, out: Path | None, *more: str) -> str:
+    """Return the command that makes this report from the stored predictions, in the folder `out`."""
     names = _folder_names(results)
+    if out is not None and out.resolve() != results.folder.resolve():
+        more = (*more, f"out={_folder_name(out)}")
     choices = _changed_options(results) | {
         key: json.dumps(value, ensure_ascii=False)
         for key, value in results.presentation.model_dump(exclude_defaults=True).items()
@@ -108,7 +119,7 @@ def report_command(results: StoredResults, *more: str) -> str:
     return shell_command(["foldwise", "report" if len(names) == 1 else "compare", *names, *settings, *more])
 
 
-def provenance_blocks(view: View, results: StoredResults) -> list[Block]:
+def provenance_blocks(view: View, results: StoredResults, out: Path | None) -> list[Block]:
     """Return the tables of data sets and models, the credits, and how to repeat the study."""
     records = [record for record in results.datasets.values() if not record.change]
     models = list(results.models.values())
@@ -116,7 +127,7 @@ def provenance_blocks(view: View, results: StoredResults) -> list[Block]:
     return [
         Section("Data", [_datasets_table(records), *bullets(credits, "note", "Credits")]),
         Section("Models", [_models_table(view, models)], folded=True if len(models) > MAX_UNFOLDED else None),
-        Section("To repeat the study", _repeat_blocks(results, records)),
+        Section("To repeat the study", _repeat_blocks(results, records, out)),
     ]
 
 
@@ -176,7 +187,7 @@ def _settings(model: ModelRecord) -> str:
     return "; ".join(filter(None, parts))
 
 
-def _repeat_blocks(results: StoredResults, records: list[DatasetRecord]) -> list[Block]:
+def _repeat_blocks(results: StoredResults, records: list[DatasetRecord], out: Path | None) -> list[Block]:
     folders, manifest = results.index.folders, results.manifest
     names, studies = _folder_names(results), [_study_text(folder.path) for folder in folders]
     rows = [text_cells(record.name, record.fingerprint, record.splits_fingerprint) for record in records]
@@ -187,7 +198,7 @@ def _repeat_blocks(results: StoredResults, records: list[DatasetRecord]) -> list
         rows,
     )
     blocks = [
-        *_repeat_commands(results, names, studies),
+        *_repeat_commands(results, names, studies, out),
         BulletList(_environment(manifest, results.settings.seed), "note"),
     ]
     for name, text in zip(names, studies, strict=True):
@@ -205,7 +216,9 @@ def _study_text(folder: Path) -> str:
     )
 
 
-def _repeat_commands(results: StoredResults, names: list[str], studies: list[str]) -> list[Block]:
+def _repeat_commands(
+    results: StoredResults, names: list[str], studies: list[str], out: Path | None
+) -> list[Block]:
     blocks: list[Block]
     if any(f"{IN_MEMORY}: true" in text for text in studies):
         blocks = [Paragraph("The data were given from Python, so repeat the call of foldwise.evaluate.")]
@@ -223,7 +236,7 @@ def _repeat_commands(results: StoredResults, names: list[str], studies: list[str
     if len(names) > 1 or _changed_options(results) or results.presentation != Presentation():
         blocks += [
             Paragraph("This command makes this report from the stored predictions:"),
-            Paragraph(report_command(results), "code"),
+            Paragraph(report_command(results, out), "code"),
         ]
     return blocks
 

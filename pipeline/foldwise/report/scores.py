@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from foldwise.comparison.leaderboard import describe_featured, featured
-from foldwise.comparison.schema import Comparison, deciding_dataset
+from foldwise.comparison.schema import Comparison, deciding_dataset, is_adjusted
 from foldwise.document.blocks import (
     BETTER_MARK,
     IMPUTED_MARK,
@@ -243,7 +243,7 @@ def _explain_marks(comparison: Comparison, used: set[str]) -> str:
     if comparison["control"]:
         role = "the control"
     tests = " or ".join(filter(None, dict.fromkeys(on_dataset["test_name"] for on_dataset in on_datasets)))
-    if len(comparison["models"]) > 2:
+    if is_adjusted(comparison):
         tests += ", Holm"
     marks = [f"{mark}\xa0{meaning}" for mark, meaning in MARKS.items() if mark in used]
     opening = f"{', '.join(marks)} than" if marks else "No score differs significantly from that of"

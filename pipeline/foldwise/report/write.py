@@ -43,7 +43,8 @@ def write_report(
     Returns remarks for the user, such as which files of an earlier report are gone.
     """
     check_formats(figure_formats)
-    return _write_folder(study_report(results, comparisons, analyses), Path(folder), figure_formats)
+    report = study_report(results, comparisons, analyses, Path(folder))
+    return _write_folder(report, Path(folder), figure_formats)
 
 
 def write_html(

@@ -171,8 +171,10 @@ class Folder:
             if "manifest.json" not in os.listdir(self.path) and not is_unfinished(self.path):
                 inside = (found.parent for found in self.path.glob("*/manifest.json"))
                 example = max(inside, default="outputs/NAME")  # names start with the date
+                is_report = (self.path / "comparison.json").exists()
                 raise InputError(
                     f"{self.path} is not a finished results folder: it has no manifest.json. "
+                    f"{'It holds only a report, without the predictions. ' if is_report else ''}"
                     f"Give a study's own folder, such as {example}."
                 )
             manifest = json.loads(self._locate("manifest.json").read_bytes())

@@ -91,8 +91,13 @@ def _with_settings(index: ResultsIndex, choices: Presentation) -> ResultsIndex:
     if choices.percent is not None:
         settings = replace(settings, percent=choices.percent)
     if choices.show is not None:
-        metrics = (find_metric(name, index.metrics, "show").name for name in choices.show)
-        settings = replace(settings, show=tuple(dict.fromkeys(metrics)))
+        metrics = [find_metric(name, index.metrics, "show") for name in choices.show]
+        for metric in metrics:
+            if not any(metric.suits(record.task) for record in index.datasets.values()):
+                raise InputError(
+                    f"show: {metric.name} is for {metric.task}, and these results are not. Leave it out."
+                )
+        settings = replace(settings, show=tuple(dict.fromkeys(metric.name for metric in metrics)))
     return replace(index, settings=settings).with_options()
 
 

@@ -106,8 +106,12 @@ def plan_summary(results: StoredResults, key: str, uri: TrackingUri) -> RunPlan:
         files = _summary_files(results.folder.resolve(), uri)
         recommended = _recommendations(files)
         answers = [entry["answer"] for entry in recommended if entry.get("answer")]
+        hidden = _hidden(results, comparisons) if is_rebuilt else {}
+        params |= flatten(hidden, "hidden.")
         tags["mlflow.note.content"] = as_note(
-            *answers, *(comparison["verdict"] for comparison in comparisons)
+            *(f"This report leaves out these {kind}: {', '.join(names)}." for kind, names in hidden.items()),
+            *answers,
+            *(comparison["verdict"] for comparison in comparisons),
         )
         to_use = {entry["task"]: entry.get("use") for entry in recommended}
         metrics: dict[str, float] = {}
@@ -427,6 +431,16 @@ def _summary_params(results: StoredResults, comparisons: Sequence[Comparison]) -
         params |= {"alpha": first["alpha"], "control": first["control"], "rope": first["rope"]}
         params["metric"] = ", ".join(comparison["metric"] for comparison in comparisons)
     return flatten(_without_none(params))
+
+
+def _hidden(results: StoredResults, comparisons: Sequence[Comparison]) -> dict[str, list[str]]:
+    """Return the models and the data sets that a rebuilt report leaves out, if there are any."""
+    shown = {name for comparison in comparisons for name in comparison["datasets"]}
+    hidden = {
+        "models": list(dict.fromkeys(name for one in comparisons for name in one.get("hidden_models", ()))),
+        "datasets": [name for name, one in results.datasets.items() if not one.variant and name not in shown],
+    }
+    return {kind: names for kind, names in hidden.items() if names}
 
 
 def _recommendations(files: Mapping[str, bytes]) -> list[dict[str, Any]]:

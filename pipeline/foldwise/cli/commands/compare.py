@@ -25,6 +25,7 @@ For a table:
 For folders:
   costs='{ill: {healthy: 10}}'
   time_budget=2         seconds a fit, for the recommendation
+  models, datasets, names, digits, percent, show: as for foldwise report
 
 It writes comparison.json, report.html, tables/ and figures/, and changes nothing that it reads.
 """
@@ -35,14 +36,16 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from foldwise.analyses.registry import AllFindings, analyse, write_analyses
+from foldwise.analyses.registry import AllFindings
 from foldwise.cli.arguments import argument_types, parse_arguments
-from foldwise.comparison.compare import compare_results, compare_table, write_comparison
+from foldwise.cli.rebuilding import Rebuilt
+from foldwise.comparison.compare import compare_table, write_comparison
 from foldwise.comparison.schema import Comparison
 from foldwise.errors import InputError
 from foldwise.outfolder import claim_folder, short_path
-from foldwise.report.write import check_formats, write_report, write_table_report
-from foldwise.results.options import ComparisonOptions
+from foldwise.report.provenance import hidden_datasets_note
+from foldwise.report.write import check_formats, write_table_report
+from foldwise.results.options import ComparisonOptions, Presentation, split_options
 from foldwise.terminal.console import say
 from foldwise.terminal.results import print_ranking, print_verdicts
 
@@ -53,8 +56,9 @@ if TYPE_CHECKING:
 READER = dict.fromkeys(("sheet", "separator", "decimal", "thousands", "encoding", "format"), str)
 READER_SETTINGS: dict[str, type] = {**READER, "header": object, "footer": int, "missing": list}
 TABLE_SETTINGS = {"higher_is_better": bool, "test_train_ratio": float, "seed": int, **READER_SETTINGS}
-SETTINGS = {**argument_types(ComparisonOptions), **TABLE_SETTINGS, "formats": list, "out": Path}
-FOLDER_SETTINGS = ("costs", "time_budget")  # they need predictions and times, which a table lacks
+OPTIONS = argument_types(ComparisonOptions) | argument_types(Presentation)
+SETTINGS = {**OPTIONS, **TABLE_SETTINGS, "formats": list, "out": Path}
+FOLDER_SETTINGS = ("costs", "time_budget", *Presentation.model_fields)  # they work on stored results
 DESCRIBE_A_TABLE = ("higher_is_better", "test_train_ratio")  # beside a study, the metric and its splits do
 
 
@@ -158,11 +162,9 @@ def _compare_folders(
 ) -> _Outcome:
     from foldwise.results.merge import find_results, merge_results
 
-    results = merge_results([found for source in sources for found in find_results(source)], **settings)
-    comparisons = compare_results(results)
-    analyses = analyse(results, comparisons)
-    with claim_folder(out, f"compare_{results.settings.name}") as folder:
-        write_comparison(comparisons, folder / "comparison.json")
-        write_analyses(analyses, folder / "analysis.json")
-        remarks = write_report(results, comparisons, analyses, folder, figure_formats=formats)
-    return _Outcome(comparisons, folder, remarks, analyses, results)
+    options, choices = split_options(settings)
+    merged = merge_results([found for source in sources for found in find_results(source)], **options)
+    rebuilt = Rebuilt(merged, choices)
+    with claim_folder(out, f"compare_{merged.settings.name}") as folder:
+        remarks = [*hidden_datasets_note(rebuilt.results), *rebuilt.write(folder, formats)]
+    return _Outcome(rebuilt.comparisons, folder, remarks, rebuilt.analyses, rebuilt.results)

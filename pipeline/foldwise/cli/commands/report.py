@@ -28,17 +28,14 @@ from __future__ import annotations
 from contextlib import ExitStack
 from pathlib import Path
 
-from foldwise.analyses.registry import AllFindings, analyse, write_analyses
 from foldwise.cli.arguments import argument_types, parse_arguments
-from foldwise.comparison.compare import COMPARISON_FILE, compare_results, write_comparison
-from foldwise.comparison.schema import Comparison
+from foldwise.cli.rebuilding import Rebuilt
 from foldwise.errors import InputError
 from foldwise.outfolder import claim_folder, locked, short_path
 from foldwise.report.provenance import rebuilt_note
-from foldwise.report.write import check_formats, write_report
+from foldwise.report.write import check_formats
 from foldwise.results.options import ComparisonOptions, Presentation, split_options
-from foldwise.results.selection import present
-from foldwise.results.stored import StoredResults, load_results
+from foldwise.results.stored import load_results
 from foldwise.terminal.console import say
 from foldwise.terminal.results import print_analyses, print_verdicts
 
@@ -61,31 +58,15 @@ def main(arguments: list[str]) -> int:
     with ExitStack() as stack:
         if in_place:  # before reading, or the report could be of results that a study has since replaced
             stack.enter_context(locked(source))
-        study = load_results(source, **options)
-        results, comparisons, analyses = _conclude(study, choices)
-        # Programs join the JSON files with summary.csv, so those keep the stored names.
-        unnamed = choices.model_copy(update={"names": {}})
-        _, for_json, findings = (
-            _conclude(study, unnamed) if choices.names else (results, comparisons, analyses)
-        )
-        folder = results.folder
+        rebuilt = Rebuilt(load_results(source, **options), choices)
+        folder = rebuilt.results.folder
         if not in_place:
-            folder = stack.enter_context(claim_folder(out, results.settings.name, owner="report"))
-        remarks = write_report(results, comparisons, analyses, folder, figure_formats=formats)
-        write_comparison(for_json, folder / COMPARISON_FILE, rebuilt=True)
-        write_analyses(findings, folder / "analysis.json")
+            folder = stack.enter_context(claim_folder(out, rebuilt.results.settings.name, owner="report"))
+        remarks = rebuilt.write(folder, formats)
 
-    print_verdicts(comparisons, analyses, results)
-    print_analyses(analyses)
-    for remark in [*rebuilt_note(results), *remarks]:
+    print_verdicts(rebuilt.comparisons, rebuilt.analyses, rebuilt.results)
+    print_analyses(rebuilt.analyses)
+    for remark in [*rebuilt_note(rebuilt.results), *remarks]:
         say(remark)
     say(f"Report: {short_path(folder) / 'report.html'}")
     return 0
-
-
-def _conclude(
-    study: StoredResults, choices: Presentation
-) -> tuple[StoredResults, list[Comparison], AllFindings]:
-    results = present(study, choices)
-    comparisons = compare_results(results)
-    return results, comparisons, analyse(results, comparisons)
