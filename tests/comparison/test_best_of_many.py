@@ -39,6 +39,16 @@ def test_the_best_of_many_guesses_falls_back_to_chance(tmp_path):
         assert "best of 30 settings is optimistic" in notes[-1]
 
 
+def test_a_mean_auc_is_corrected_though_pooling_the_folds_would_choose_the_other_model(tmp_path):
+    random = np.random.default_rng(3)
+    drifting, steady = Y + random.normal(size=(2, 200))
+    models = {"m(c=1)": steady, "m(c=2)": drifting + 10 * (ROWS // 20)}  # each fit on a scale of its own
+    study(tmp_path, models)
+    winner = winners(load_results(tmp_path, metric="roc_auc"))[0]["m"]
+    assert winner["model"] == "m(c=2)"
+    assert winner["corrected"] < winner["value"] - 0.003
+
+
 def test_each_grid_and_all_models_have_a_winner_and_a_clear_one_keeps_its_score(tmp_path):
     random = np.random.default_rng(0)
     models = {f"weak(c={c})": decisions(Y, random.random(200) < 0.6) for c in range(5)}

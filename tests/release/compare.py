@@ -49,6 +49,13 @@ CORRECTIONS = [
     ),
     Correction(
         versions=("1.0.0",),
+        study=None,
+        what="the corrected winner by a ranking metric allows for the pooling of folds",
+        where=r"(release's folders, )?loaded > \w+/metric=(roc_auc|average_precision)/comparison\.json"
+        r" > comparisons > \d+ > datasets > \w+ > winners > \d+ > (corrected|low|high)$",
+    ),
+    Correction(
+        versions=("1.0.0",),
         study="config",
         what="two entries on the same rows are one family",
         where=r"(out|loaded) > python/(alpha=0\.3/)?(analysis\.json > recommendation >"

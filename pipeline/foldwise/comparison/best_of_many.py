@@ -93,6 +93,13 @@ def _resample(scores: MetricScores) -> tuple[np.ndarray, np.ndarray] | None:
         drawn[model], left_out[model] = scores.over_seeds(
             model, lambda found: [bootstrap.scores(metric, found, left_out=side) for side in (False, True)]
         )
+        # A draw ranks the scores of different fits together. That lowers some candidates more than others,
+        # and the choice was made without it, so each is moved back to its mean over the folds.
+        defined = np.isfinite(drawn[model])
+        if metric.needs == "score" and scores.how == MEAN and len(sizes) > 1 and defined.any():
+            shift = scores.values[model] - drawn[model, defined].mean()
+            drawn[model] += shift
+            left_out[model] += shift
     return drawn, left_out
 
 
