@@ -93,6 +93,28 @@ def test_what_cannot_be_predicted_is_refused(study, rows, settings, expected, ca
     assert expected in capsys.readouterr().err and not Path("predictions.csv").exists()
 
 
+@pytest.mark.parametrize("model", ["logistic", "raw"])
+def test_numbers_in_another_unit_are_named_and_decimal_settles_them(model, capsys):
+    amounts = np.linspace(0.5, 5, 60).round(2)
+    known = pd.DataFrame({"dose": amounts, "outcome": np.where(amounts > 3, "ill", "well")})
+    known.to_csv("known.csv", sep=";", decimal=",", index=False)
+    models = {"logistic": {"decide": 0.4}, "raw": {"preset": "boosting", "encode": "none", "decide": 0.4}}
+    evaluate(["known.csv"], {model: models[model]}, 3, target="outcome", out="doses")
+
+    def predicted(text, *settings):
+        Path("new.csv").write_text(f"dose;note\n{text};a\n")
+        capsys.readouterr()
+        assert main(["predict", "doses", "new.csv", *settings]) == 0
+        said = capsys.readouterr()
+        assert "reaches 0.4." in said.out
+        return pd.read_csv("predictions.csv").prediction[0], " ".join(said.err.split())
+
+    assert predicted("1,250") == predicted("1.250", "decimal=point") == ("well", "")
+    assert predicted("9,5") == ("ill", "")
+    assert "'dose' is 1250, and was 0.5 to 5." in predicted("1.250")[1]
+    assert "'dose' is 0.004, and was" in predicted("0,004")[1]
+
+
 def test_columns_without_a_header_keep_their_meaning_when_the_target_is_absent(capsys):
     known = KNOWN[["outcome", "age", "chol"]].assign(spare=KNOWN.chol % 7)
     known.to_csv("known.csv", index=False, header=False)

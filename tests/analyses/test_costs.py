@@ -36,10 +36,10 @@ def test_crossovers_name_the_cheapest_model_at_every_ratio(errors):
     [
         (
             1,
-            "strict costs least until a missed 'ill' costs 8/7 (1.143) times a false alarm; above that",
+            "strict costs least until a missed 'ill' costs 8/7 (1.143) times a false alarm; just above",
         ),
-        (2, "middle costs least while a missed 'ill' costs 8/7 (1.143) to 4 times a false alarm; below that"),
-        (10, "lax costs least once a missed 'ill' costs over 4 times a false alarm; below that middle does"),
+        (2, "middle costs least while a missed 'ill' costs 8/7 (1.143) to 4 times a false alarm; just below"),
+        (10, "lax costs least once a missed 'ill' costs over 4 times a false alarm; just below that middle"),
     ],
 )
 def test_the_sentence_is_about_the_declared_ratio(miss, sentence):

@@ -157,12 +157,13 @@ def _sentence(entry: CostEntry) -> str:
     start = next((corner for corner in entry["crossovers"] if corner["above"] == cheapest), None)
     end = next((corner for corner in entry["crossovers"] if corner["below"] == cheapest), None)
     if start and end:
-        rest = f"while {miss} costs {_ratio(start)} to {_ratio(end)} times a false alarm; below that "
-        rest += f"{start['below']} does, and above it {end['above']}"
+        rest = f"while {miss} costs {_ratio(start)} to {_ratio(end)} times a false alarm; just below that "
+        rest += f"{start['below']} does, and just above it {end['above']}"
     elif start:
-        rest = f"once {miss} costs over {_ratio(start)} times a false alarm; below that {start['below']} does"
+        rest = f"once {miss} costs over {_ratio(start)} times a false alarm; "
+        rest += f"just below that {start['below']} does"
     elif end:
-        rest = f"until {miss} costs {_ratio(end)} times a false alarm; above that {end['above']} does"
+        rest = f"until {miss} costs {_ratio(end)} times a false alarm; just above that {end['above']} does"
     else:
         return f"On {entry['dataset']}, no model costs less than {cheapest}, whatever {miss} costs."
     return f"On {entry['dataset']}, {cheapest} costs least {rest}."

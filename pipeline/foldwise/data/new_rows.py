@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -70,6 +71,10 @@ def read_new_rows(
                 f"{len(known):,}. Give it the same columns, with or without the target, or list the "
                 "positions that its columns have in the training file, as in columns=[2,3,5]."
             )
+    if "decimal" in changed:  # it settles what the numbers leave open, in place of the training file's mark
+        table = replace(
+            table, seen_decimals=frozenset({str(parse_options(keys, path.name).decimal)}), cache={}
+        )
     if lacking := [name for name in names if table.lookup(name) is None]:
         raise InputError(
             f"{path.name} lacks {count(len(lacking), 'column')} that the model needs: "

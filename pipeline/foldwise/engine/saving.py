@@ -8,6 +8,7 @@ import cloudpickle
 import numpy as np
 
 from foldwise.data.unseen_levels import levels_in
+from foldwise.data.unusual_numbers import ranges_in
 from foldwise.engine.fitting import FitError, FittedModel, describe_error
 from foldwise.engine.plan import Fit
 from foldwise.engine.split_data import SplitData
@@ -47,10 +48,11 @@ class SaveModel:
     def examine(self, model: Model, fitted: FittedModel, data: SplitData) -> np.ndarray:
         dataset, context, decision = data.dataset, data.context.metric_context, model.decision
         preparation = fitted.preparation
+        used = preparation.features.positions(dataset.columns)
         saved = SavedModel(
             estimator=fitted.estimator,
             preparer=fitted.preparer and fitted.preparer.narrowed(),
-            columns=tuple(dataset.columns[i] for i in preparation.features.positions(dataset.columns)),
+            columns=tuple(dataset.columns[i] for i in used),
             labels=context.labels,
             sources=self.sources,
             positive=context.positive,
@@ -63,6 +65,7 @@ class SaveModel:
             trained_on=self.trained_on,
             seen_levels=levels_in(dataset, data.split.train),
             categories=own_categories(dataset, preparation),
+            ranges=ranges_in(dataset, data.split.train, used),
         )
         try:
             with user_code_by_value():  # so that it loads where the user's file is not

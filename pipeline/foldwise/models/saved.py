@@ -15,6 +15,7 @@ from scipy import sparse
 from foldwise.data.dataset import Column
 from foldwise.data.raw_rows import encode_rows
 from foldwise.data.unseen_levels import unseen_levels
+from foldwise.data.unusual_numbers import unusual_numbers
 from foldwise.models.frames import frame_of_new_rows
 from foldwise.models.model import Preparation
 from foldwise.models.preparation import Preparer
@@ -45,6 +46,7 @@ class SavedModel:
     class_names: tuple[str, ...] = ()  # `labels` as text, as the results spell them
     seen_levels: Mapping[str, tuple[str, ...]] | None = None  # by column, in the training rows
     categories: Mapping[str, pd.Categorical] | None = None  # by column: the user's own, for each level
+    ranges: np.ndarray | None = None  # the least and the greatest training value of each of `columns`
 
     def __repr__(self) -> str:
         kind = type(last_step(self.estimator)).__name__
@@ -98,15 +100,17 @@ class SavedModel:
 
     def _predict(self, rows: Any) -> Predictions:
         if self.preparer is not None:
+            given = encode_rows(rows, self.columns)
             with sklearn.config_context(transform_output="default"):  # whatever the caller has set
-                X = self.preparer.transform(encode_rows(rows, self.columns).copy())
+                X = self.preparer.transform(given.copy())
             if self.preparation.sparse and sparse.issparse(X) and np.isnan(X.data).any():
                 X = X.toarray()  # trees take a missing value only so
         else:
-            X = frame_of_new_rows(
+            X = given = frame_of_new_rows(
                 rows, self.columns, self.raw_columns, self.preparation, self.categories or {}
             )
-        for message in unseen_levels(rows, self.columns, self.seen_levels or {}):
+        unseen = unseen_levels(rows, self.columns, self.seen_levels or {})
+        for message in [*unseen, *unusual_numbers(given, self.columns, self.ranges)]:
             warnings.warn(message, stacklevel=3)
         with self.sources.in_use():
             return (self.readout or self._plain_readout()).predict(self.estimator, X)[0]

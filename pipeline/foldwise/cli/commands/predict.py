@@ -11,7 +11,7 @@ usage: foldwise predict DIR FILE [model=NAME] [dataset=NAME] [out=predictions.cs
 
 The model is fitted again from DIR/study.yaml, which runs the code that it names, so use only folders that
 you trust. The training data must be unchanged. FILE is read as the training file was; keys such as
-separator, sheet and footer say where it differs.
+separator, decimal, sheet and footer say where it differs.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ from foldwise.results.stored import StoredResults, load_results
 from foldwise.terminal.console import say
 
 _SETTINGS = {"model": str, "dataset": str, "refit": str, "out": Path}
-_READER_KEYS: dict[str, type] = dict.fromkeys(("format", "sheet", "separator", "encoding"), str)
+_READER_KEYS: dict[str, type] = dict.fromkeys(("format", "sheet", "separator", "encoding", "decimal"), str)
 _READER_KEYS |= {"header": object, "footer": int, "columns": list}
 
 
@@ -68,6 +68,9 @@ def main(arguments: list[str]) -> int:
 
     chosen = "" if "model" in settings or len(results.models_on(dataset)) == 1 else ", the recommended model,"
     say(f"Fitted {model}{chosen} on {final.model.trained_on} of {dataset}.")
+    if (threshold := final.model.threshold) is not None:
+        positive = results.datasets[dataset].positive
+        say(f"It predicts {positive!r} where the score of that class reaches {threshold:.4g}.")
     say(f"Predicted {count(len(table), 'row')}: {out}")
     return 0
 
