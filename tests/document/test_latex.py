@@ -100,3 +100,16 @@ def test_a_table_that_is_cut_leaves_no_column_on_its_own():
         heads = [line.count("accuracy") for line in to_latex(table).splitlines() if line.startswith("Model")]
         assert sum(heads) == columns and max(heads) - min(heads) <= 2
     assert len(heads) > 1
+
+
+@pytest.mark.slow
+def test_an_ablations_long_headings_are_broken_and_not_set_smaller(tmp_path):
+    names = [f"ProtoNet(weighting={a}, skip={b})" for a in ("true", "false") for b in ("true", "false")]
+    rows = [[Cell("iris"), *(Cell("0.9533", 0.9533, "0.0298") for _ in names)]]
+    latex = to_latex(Table("t", "", text_cells("Data set", *names), rows))
+    assert latex.count(r"\begin{tabular}") == 1
+    assert r"\tiny" not in latex and r"\footnotesize" not in latex
+    (tmp_path / "t.tex").write_text(latex)
+    text, log = typeset(tmp_path, [tmp_path / "t.tex"])
+    assert "Overfull" not in log
+    assert [text.count(word) for word in ("ProtoNet", "weighting=true", "skip=false")] == [4, 2, 2]

@@ -42,7 +42,7 @@ def unusual_numbers(X: Any, columns: Sequence[Column], ranges: np.ndarray | None
     first = int(found[0])
     return [
         f"In {int(far.any(axis=1).sum()):,} of {count(len(X), 'new row')}, numbers are far from those that "
-        f"the model learned from, in {format_names([columns[at].name for at in found])}. For example, "
+        f"the model learned from, in {format_names([columns[int(at)].name for at in found])}. For example, "
         f"{columns[first].name!r} is {X[far[:, first].argmax(), first]:g}, and was {low[first]:g} to "
         f"{high[first]:g}. Check the unit and the decimal mark, or do not trust those predictions."
     ]
