@@ -20,6 +20,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import zipfile
 from pathlib import Path
 
 import mlflow
@@ -49,7 +50,7 @@ feature_sets: {all: {}, no_ward: {drop: [ward]}}
 models:
   logistic: {calibrate: sigmoid, tune: {C: [0.1, 1]}}
   tree: {estimator: {max_depth: 3, max_features: 2}}
-resampling: {name: conservative_z, repeats: 3, halvings: 2}
+resampling: {name: conservative_z, test_size: 0.25, repeats: 3, halvings: 2}
 model_seeds: 2
 importance: true
 """
@@ -102,6 +103,14 @@ def write_expected():
     save("expected.json", json.dumps({"runs": runs, "models": models}, indent=1))
 
 
+def content_of(file):
+    """Return a file's bytes, or what a zip file holds, whose own bytes can spell a short name by chance."""
+    if file.suffix != ".zip":
+        return file.read_bytes()
+    with zipfile.ZipFile(file) as packed:
+        return b"\n".join(map(packed.read, packed.namelist()))
+
+
 def pack(folder, archive):
     """Write the archive, unless a file names this machine or its user."""
     paths = [str(ROOT), str(Path.home()), sys.prefix, sys.base_prefix + "/lib"]
@@ -109,7 +118,7 @@ def pack(folder, archive):
     private = re.compile("|".join([*map(re.escape, paths), *names]).encode())
     files = [file for file in sorted(folder.rglob("*")) if file.is_file() and file.suffix != ".lock"]
     for file in files:
-        if found := private.search(file.read_bytes()):
+        if found := private.search(content_of(file)):
             sys.exit(f"{file.relative_to(folder)} holds {found[0]!r}, so the archive was not written.")
     with tarfile.open(archive, "x:xz") as packed:
         for file in files:
