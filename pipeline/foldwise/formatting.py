@@ -161,6 +161,8 @@ def format_parameters(values: Mapping[str, object]) -> str:
 
 # Numbers in a table
 
+MAX_DECIMALS = 7  # a number that needs more is written with an exponent
+
 
 @dataclass(frozen=True)
 class NumberFormat:
@@ -173,8 +175,12 @@ class NumberFormat:
         if value is None or math.isnan(value):
             return NO_VALUE
         value *= self.factor
-        form = ".3g" if self.decimals > 7 or abs(value) >= 1e10 else f",.{self.decimals}f"
+        form = ".3g" if self.decimals > MAX_DECIMALS or abs(value) >= 1e10 else f",.{self.decimals}f"
         return format(value, f"{'+' if signed and value else ''}z{form}").replace("-", "−")
+
+    def with_interval(self, value: float | None, low: float | None, high: float | None) -> str:
+        """Write '0.95 (0.93 to 0.97)', or the value alone if it has no interval."""
+        return self(value) + (f" ({self(low)} to {self(high)})" if is_finite(low) else "")
 
 
 def score_format(scores: Iterable[float | None], percent: bool = False) -> NumberFormat:

@@ -15,7 +15,7 @@ from typing import Any, cast
 
 import pandas as pd
 
-from foldwise.analyses.registry import analyse, write_analyses
+from foldwise.analyses.registry import ANALYSIS_FILE, analyse, write_analyses
 from foldwise.comparison.compare import COMPARISON_FILE, compare_results, write_comparison
 from foldwise.engine.plan import Fit, Plan
 from foldwise.engine.run import run_rounds
@@ -93,7 +93,7 @@ def run_study(study: Study, tracker: Tracker | None, *, quiet: bool = False, com
         comparisons = compare_results(results)
         analyses = analyse(results, comparisons)
         write_comparison(comparisons, folder / COMPARISON_FILE)
-        write_analyses(analyses, folder / "analysis.json")
+        write_analyses(analyses, folder / ANALYSIS_FILE)
         write_report(results, comparisons, analyses, folder)
         with _saved_models(plan, quiet) as (files, unsaved):
             delivery = tracker.finish(results, files) if tracker else None

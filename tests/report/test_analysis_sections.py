@@ -40,7 +40,7 @@ def records(table):
 
 def test_each_analysis_has_its_section_and_figure(report):
     titles = [section.title for section in report.sections]
-    assert titles[3:-2] == ["Time and size", "Tuning", "Noise", "Learning curves", "Scaling"]
+    assert titles[3:-3] == ["Time and size", "Tuning", "Noise", "Learning curves", "Scaling"]
     for name in ("score_against_time", "noise-labels_30-error", "learning_curve-iris", "scaling-iris"):
         assert {"starved", "tree"} < set(labels_of(figures_of(report)[name].drawing))
 

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from sklearn.datasets import load_wine
 from sklearn.neighbors import KNeighborsClassifier
 
 import foldwise
-from foldwise.cli.commands import compare
+from foldwise.cli.commands import compare, predict
 from foldwise.cli.commands.report import main
 from foldwise.document.blocks import Paragraph
 from foldwise.errors import InputError
@@ -168,6 +169,35 @@ def test_two_models_of_many_are_still_said_to_be_adjusted_and_forecast_so(tmp_pa
     [forecast] = json.loads((folder / "analysis.json").read_text())["precision"]["entries"]
     assert alone.analyse()["precision"]["entries"][0]["repeats"]["enough"] == 10
     assert forecast["repeats"]["enough"] != 10
+
+
+def test_the_answer_says_that_it_is_among_those_shown_and_names_an_unbeaten_hidden_baseline(tmp_path):
+    X, y = classes_data()
+    folder = written(fit_study(tmp_path / "study", {"d": (X, y[::-1])}))
+    rebuilt(folder, "models=[lda,bayes]")
+    assert "This answer is about 2 of the 3 models. None of them is shown to beat dummy" in page_of(folder)
+
+
+def test_names_cannot_merge_two_grids(tmp_path):
+    models = {"knn": {"grid": {"n_neighbors": [1, 9]}}, "tree": {"grid": {"max_depth": [1, 3]}}}
+    results = foldwise.evaluate(["iris"], models, 3, tracking=False, quiet=True)
+    with pytest.raises(InputError, match="would call 2 models 'M'"):
+        results.report(names={"knn": "M", "tree": "M"})
+
+
+def test_predict_ignores_a_report_that_hides_the_recommended_model(capsys):
+    foldwise.evaluate(["wine"], ["lda", "tree", "dummy"], 3, out="s", tracking=False, quiet=True)
+    load_wine(as_frame=True).data.to_csv("new.csv", index=False)
+    rebuilt(Path("s"), "models=[tree,dummy]")
+    assert predict.main(["s", "new.csv"]) == 0
+    assert "Fitted lda, the recommended model" in capsys.readouterr().out
+
+
+def test_entries_on_the_same_rows_count_once_in_the_effect_of_noise():
+    data = {"a": classes_data(0), "again": classes_data(0), "b": classes_data(1)}
+    results = foldwise.evaluate(data, ["lda"], 3, noise={"attributes": 2}, tracking=False, quiet=True)
+    [entry] = results.analyse()["noise"]["entries"]
+    assert (len(entry["cells"]), entry["models"]["lda"]["datasets"]) == (3, 2)
 
 
 def test_joined_folders_take_the_same_choices(tmp_path):

@@ -11,6 +11,7 @@ from typing import Any, Generic, TypedDict, TypeVar
 import numpy as np
 import pandas as pd
 
+from foldwise.comparison.compare import compare_results
 from foldwise.comparison.schema import Comparison
 from foldwise.document.blocks import Block
 from foldwise.document.view import View
@@ -71,6 +72,16 @@ class AnalysisInput:
         """Return a row of the summary. Its numbers are NaN if there is none."""
         return self.results.lookup.score(dataset, model, metric)
 
+    def with_hidden(self, comparison: Comparison) -> Comparison:
+        """Return the comparison as it would be with the models that a report hides, if it hides any."""
+        if "hidden_models" not in comparison:
+            return comparison
+        return next(whole for whole in self._with_hidden if whole["task"] == comparison["task"])
+
+    @cached_property
+    def _with_hidden(self) -> list[Comparison]:
+        return compare_results(self.results.with_hidden)
+
     @cached_property
     def fits(self) -> pd.DataFrame:
         """The outer fits of each model on the data sets where none of its fits failed.
@@ -126,7 +137,7 @@ class AnalysisInput:
 
     def is_baseline(self, model: str) -> bool:
         """Return whether the model is one of scikit-learn's dummies, which ignore the inputs."""
-        paths = self.results.models[model].estimator.values()
+        paths = self.results.with_hidden.models[model].estimator.values()
         return any(path.startswith("sklearn.dummy.") for path in paths)
 
     def in_percent(self, metric: str) -> bool:

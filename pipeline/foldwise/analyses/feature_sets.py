@@ -105,8 +105,7 @@ def _differences(
 ) -> list[FeatureDifference]:
     can_test = len(scores.scored) > 1 and not why_no_standard_error(scores)
     tests = compare_pairs(scores, pairs) if can_test else PairTests.untested(scores.values, pairs)
-    ends = np.clip(tests.estimate.interval(alpha), -tests.max_diff, tests.max_diff)
-    (low, high), adjusted = np.where(np.isnan(tests.p), np.nan, ends), holm(tests.p)
+    (low, high), adjusted = tests.interval(alpha), holm(tests.p)
     return [
         {
             "model": _names(models[a])[0],

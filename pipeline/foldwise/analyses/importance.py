@@ -172,8 +172,7 @@ def _input_names(entry: ImportanceEntry, models: Sequence[str]) -> list[str]:
 
 
 def _with_interval(found: InputEntry, form: NumberFormat) -> str:
-    ends = "" if found["low"] is None else f" ({form(found['low'])} to {form(found['high'])})"
-    return form(found["value"]) + ends
+    return form.with_interval(found["value"], found["low"], found["high"])
 
 
 def _figure(view: View, entry: ImportanceEntry, known: Sequence[str], form: NumberFormat) -> Figure:

@@ -122,7 +122,8 @@ def _entry(
         "title": "noise attributes" if level is None else f"{100 * level:g}% label noise",
         "metric": metric,
         "models": {
-            model: _effect(cells, study.size_unit(names, model), alpha) for model, cells in by_model.items()
+            model: _effect(study, cells, study.size_unit(names, model), alpha)
+            for model, cells in by_model.items()
         },
         "cells": [cell for row in zip(*by_model.values(), strict=True) for cell in row],
     }
@@ -142,10 +143,11 @@ def _cell(study: AnalysisInput, record: DatasetRecord, model: str, metric: str) 
     }
 
 
-def _effect(cells: list[NoiseCell], unit: str, alpha: float) -> NoiseEffect:
-    scores = _mean_by_base([(cell["base"], cell["clean"], cell["noisy"]) for cell in cells])
-    sizes = _mean_by_base(
-        [(cell["base"], cell["clean_size"] or None, cell["noisy_size"] or None) for cell in cells]
+def _effect(study: AnalysisInput, cells: list[NoiseCell], unit: str, alpha: float) -> NoiseEffect:
+    members = [(study.results.datasets[cell["base"]].family, cell) for cell in cells]
+    scores = _mean_by_family([(family, cell["clean"], cell["noisy"]) for family, cell in members])
+    sizes = _mean_by_family(
+        [(family, cell["clean_size"] or None, cell["noisy_size"] or None) for family, cell in members]
     )
     changes = scores[:, 1] - scores[:, 0]
     low = high = None
@@ -166,13 +168,13 @@ def _effect(cells: list[NoiseCell], unit: str, alpha: float) -> NoiseEffect:
     }
 
 
-def _mean_by_base(cells: list[tuple[str, float | None, float | None]]) -> np.ndarray:
-    """Return a row (clean, noisy) for each base data set, whose copies are not independent of each other."""
-    by_base: dict[str, list[tuple[float, float]]] = {}
-    for base, clean, noisy in cells:
+def _mean_by_family(cells: list[tuple[str, float | None, float | None]]) -> np.ndarray:
+    """Return a row (clean, noisy) for each family, whose data sets are not independent of each other."""
+    by_family: dict[str, list[tuple[float, float]]] = {}
+    for family, clean, noisy in cells:
         if clean is not None and noisy is not None:
-            by_base.setdefault(base, []).append((clean, noisy))
-    return np.array([np.mean(pairs, axis=0) for pairs in by_base.values()]).reshape(-1, 2)
+            by_family.setdefault(family, []).append((clean, noisy))
+    return np.array([np.mean(pairs, axis=0) for pairs in by_family.values()]).reshape(-1, 2)
 
 
 def _mean(values: np.ndarray) -> float | None:

@@ -11,8 +11,7 @@ from scipy import special
 
 from foldwise.analyses.analysis import Analysis, AnalysisInput, Findings
 from foldwise.analyses.answer import format_difference, unbeaten_baseline
-from foldwise.comparison.compare import compare_results
-from foldwise.comparison.schema import Comparison, DatasetPair, deciding_dataset
+from foldwise.comparison.schema import Comparison, DatasetPair, block_scores, deciding_dataset
 from foldwise.formatting import format_significant
 from foldwise.resampling.split_tests import CORRECTED_T
 from foldwise.scoring.design import Design
@@ -62,17 +61,9 @@ def _compute(study: AnalysisInput) -> Findings[PrecisionEntry]:
         design = study.results.design(deciding_dataset(comparison))
         baselines = list(filter(study.is_baseline, comparison["models"]))
         percent = study.in_percent(comparison["metric"])
-        if entry := forecast(comparison, baselines, design, percent, _with_hidden(study, comparison)):
+        if entry := forecast(comparison, baselines, design, percent, study.with_hidden(comparison)):
             entries.append(entry)
     return {"sentences": [entry["sentence"] for entry in entries], "notes": [], "entries": entries}
-
-
-def _with_hidden(study: AnalysisInput, comparison: Comparison) -> Comparison | None:
-    """Return the comparison on one data set with the models that a report hides, if it hides any."""
-    if "hidden_models" not in comparison or "mean_ranks" in comparison:
-        return None
-    wholes = compare_results(study.results.with_hidden)
-    return next(whole for whole in wholes if whole["task"] == comparison["task"])
 
 
 def forecast(
@@ -96,8 +87,7 @@ def _over_datasets(comparison: Comparison) -> PrecisionEntry | None:
     models, (best, *rivals) = comparison["models"], comparison["may_be_best"]
     if not rivals:
         return None
-    scores = [[block[model] for model in models] for block in comparison["block_values"].values()]
-    ranks = average_ranks(-as_gains(np.array(scores, dtype=float), comparison["higher_is_better"]))
+    ranks = average_ranks(-as_gains(block_scores(comparison, models), comparison["higher_is_better"]))
     needed = {}
     for rival in rivals:
         leads = ranks[:, models.index(rival)] - ranks[:, models.index(best)]
@@ -265,7 +255,7 @@ def _describe_rows(forecasts: list[MoreRows], design: Design | None, pair: str, 
     def size(more: MoreRows) -> str:
         return format_significant(more["groups"] or more["rows"] or more["factor"])
 
-    gap = f"a true difference of {format_difference(first['difference'], percent)} {pair}"
+    gap = f"a true difference of {format_difference(first['difference'], percent, digits=6)} {pair}"
     if first["factor"] <= 1:
         return f"these rows already give an {POWER:.0%} chance or more of showing {gap}"
     text = f"about {size(first)} {unit} would give an {POWER:.0%} chance of showing {gap}"

@@ -11,7 +11,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from foldwise.analyses.analysis import Analysis, AnalysisInput, Findings, argmin_model
-from foldwise.analyses.answer import describe_choice
+from foldwise.analyses.answer import describe_choice, unbeaten_baseline
 from foldwise.analyses.choice import choose
 from foldwise.analyses.sizes import size_entry
 from foldwise.analyses.times import TIME, TimeEntry, time_entry
@@ -113,6 +113,7 @@ def _entry(study: AnalysisInput, comparison: Comparison, task: str, best: str) -
     choices = [model for model in recommended if not study.is_baseline(model)]
     pareto, pareto_criteria = _pareto({model: criteria[model] for model in complete}, higher_is_better)
     use, answer = _use(study, comparison, affordable, criteria)
+    answer = " ".join([*_scope(study, comparison), answer])
     return {
         "task": task,
         "metric": comparison["metric"],
@@ -137,6 +138,18 @@ def _entry(study: AnalysisInput, comparison: Comparison, task: str, best: str) -
         "pareto_criteria": pareto_criteria,
         "models": criteria,
     }
+
+
+def _scope(study: AnalysisInput, comparison: Comparison) -> list[str]:
+    """Say that the answer is among the models shown, and if a hidden baseline does as well as any."""
+    if not (hidden := comparison.get("hidden_models")):
+        return []
+    whole = study.with_hidden(comparison)
+    sentences = [f"This answer is about {len(comparison['models'])} of the {len(whole['models'])} models."]
+    baseline = unbeaten_baseline(whole, list(filter(study.is_baseline, whole["models"])))
+    if baseline in hidden:
+        sentences.append(f"None of them is shown to beat {baseline}, which ignores the inputs and is hidden.")
+    return sentences
 
 
 def _use(

@@ -47,6 +47,9 @@ ANALYSES = {analysis.key: analysis for analysis in _BUILT_IN}
 AllFindings = Mapping[str, Findings[Any]]  # by the analysis's key
 
 
+ANALYSIS_FILE = "analysis.json"
+
+
 def register(analysis: Analysis[Any]) -> None:
     """Add an analysis to analysis.json, the terminal and the report of every later study in this process."""
     if analysis.key in ANALYSES:

@@ -152,7 +152,8 @@ def _sentence(entries: list[ScalingEntry]) -> str:
             interval = f", interval {line['low']:.2f} to {line['high']:.2f}"
         ends.append(f"{means[model]:.2f} ({model}{interval})")
     span = f"runs from {ends[0]} to {ends[1]}" if len(ends) > 1 else f"is {ends[0]}"
-    averaged = f", averaged over {len(entries)} data sets," if len(entries) > 1 else ""
+    up_to = "up to " if any(line["slope"] is None for model, line in lines if model in means) else ""
+    averaged = f", averaged over {up_to}{len(entries)} data sets," if len(entries) > 1 else ""
     quick = dict.fromkeys(model for model, line in lines if _flattened_by_overhead(line))
     doubt = f" Overhead flattens it for {join_names(quick)}: use larger sizes." if quick else ""
     return f"Scaling: the slope of log time on log rows{averaged} {span}.{doubt}"

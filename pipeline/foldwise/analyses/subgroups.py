@@ -187,8 +187,7 @@ def _blocks(view: View, entry: SubgroupEntry) -> list[Block]:
 
 
 def _with_interval(score: ModelScore, form: NumberFormat) -> str:
-    ends = "" if score["low"] is None else f" ({form(score['low'])} to {form(score['high'])})"
-    return form(score["value"]) + ends
+    return form.with_interval(score["value"], score["low"], score["high"])
 
 
 def _figure(view: View, entry: SubgroupEntry, form: NumberFormat) -> Figure:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from foldwise.analyses.registry import AllFindings, analyse, write_analyses
+from foldwise.analyses.registry import ANALYSIS_FILE, AllFindings, analyse, write_analyses
 from foldwise.comparison.compare import COMPARISON_FILE, compare_results, write_comparison
 from foldwise.comparison.schema import Comparison
 from foldwise.report.write import write_report
@@ -30,5 +30,5 @@ class Rebuilt:
             unnamed = Rebuilt(self._study, self._choices.model_copy(update={"names": {}}))
         remarks = write_report(self.results, self.comparisons, self.analyses, folder, figure_formats=formats)
         write_comparison(unnamed.comparisons, folder / COMPARISON_FILE, rebuilt=True)
-        write_analyses(unnamed.analyses, folder / "analysis.json")
+        write_analyses(unnamed.analyses, folder / ANALYSIS_FILE)
         return remarks

@@ -18,6 +18,7 @@ from foldwise.comparison.schema import (
     Tukey,
     as_bayes,
     as_rows,
+    block_scores,
     json_numbers,
 )
 from foldwise.formatting import count, finite_or_none
@@ -135,8 +136,7 @@ def tukey_among(comparison: Comparison, models: list[str], scale_dependent: bool
     """Return Tukey's test among some of the models of a comparison over blocks."""
     metric, higher_is_better = comparison["metric"], comparison["higher_is_better"]
     spec = ComparisonSpec(models, metric, higher_is_better, scale_dependent, alpha=comparison["alpha"])
-    scores = [[block[model] for model in models] for block in comparison["block_values"].values()]
-    return tukey_over_blocks(spec, np.array(scores, dtype=float))
+    return tukey_over_blocks(spec, block_scores(comparison, models))
 
 
 def tukey_over_blocks(spec: ComparisonSpec, scores: np.ndarray) -> Tukey:

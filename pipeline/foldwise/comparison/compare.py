@@ -102,6 +102,16 @@ def read_comparison(folder: Path) -> tuple[list[Comparison], bool]:
     return content["comparisons"], bool(content.get("rebuilt"))
 
 
+def hidden_by_report(results: StoredResults, comparisons: Sequence[Comparison]) -> dict[str, list[str]]:
+    """Return the models and the data sets that a rebuilt report leaves out, if there are any."""
+    shown = {name for comparison in comparisons for name in comparison["datasets"]}
+    hidden = {
+        "models": list(dict.fromkeys(name for one in comparisons for name in one.get("hidden_models", ()))),
+        "datasets": [name for name, one in results.datasets.items() if not one.variant and name not in shown],
+    }
+    return {kind: names for kind, names in hidden.items() if names}
+
+
 def _test_pairs(
     results: StoredResults, task: str, records: list[DatasetRecord]
 ) -> tuple[ComparisonSpec, list[DatasetTests], dict[str, str]]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from foldwise.comparison.fragility import is_calibrated, loss_differences
 from foldwise.comparison.ranking import ComparisonSpec
-from foldwise.comparison.schema import Comparison, deciding_dataset
+from foldwise.comparison.schema import Comparison, block_scores, deciding_dataset
 from foldwise.comparison.study_scores import metric_scores
 from foldwise.results.stored import StoredResults
 from foldwise.scoring.inference import MetricScores, Pairs
@@ -61,8 +61,7 @@ def study_shortfall_bounds(
     if "block_values" in comparison:
         if metric.scale_dependent:
             return None
-        blocks = [[block[model] for model in models] for block in comparison["block_values"].values()]
-        differences = partial(over_blocks, np.array(blocks, dtype=float))
+        differences = partial(over_blocks, block_scores(comparison, models))
     else:
         (scores,) = metric_scores(results, spec, [results.datasets[deciding_dataset(comparison)]])
         if why_no_standard_error(scores):

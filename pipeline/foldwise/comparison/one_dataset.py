@@ -70,8 +70,7 @@ def _fragile(found: DatasetTests, ranking: Ranking) -> np.ndarray | None:
 
 def _pairs(tests: PairTests, ranking: Ranking, fragile: np.ndarray | None) -> list[DatasetPair]:
     spec, made = ranking.spec, ~np.isnan(tests.p)
-    ends = np.clip(tests.estimate.interval(spec.alpha), -tests.max_diff, tests.max_diff)
-    low, high, se = np.where(made, [*ends, tests.estimate.se], np.nan)
+    (low, high), se = tests.interval(spec.alpha), np.where(made, tests.estimate.se, np.nan)
     numbers = {"diff": tests.diff, "low": low, "high": high, "se": se, "p": tests.p, "p_holm": ranking.p_holm}
     numbers["df"] = np.where(made, tests.estimate.df, np.nan)
     flags = np.full(len(made), None)

@@ -61,7 +61,8 @@ def pairs_of_study(
     # The best was chosen from the hidden models too.
     of_all = with_hidden.corrected_bests if with_hidden else corrected_bests(spec, scores, bases)
     bests = [best for best in of_all if best["model"] in spec.models]
-    found = replace(found, corrected_bests=bests, notes=describe_corrections(spec, bests, bases))
+    notes = describe_corrections(spec, bests, bases) if bests or not of_all else []
+    found = replace(found, corrected_bests=bests, notes=notes)
     if reason := why_no_standard_error(scores):
         return replace(found, why_untested=reason)
     return replace(

@@ -243,6 +243,12 @@ def deciding_dataset(comparison: Comparison) -> str:
     return next((block[0] for block in comparison["blocks"].values()), next(iter(comparison["datasets"])))
 
 
+def block_scores(comparison: Comparison, models: Sequence[str]) -> np.ndarray:
+    """Return `block_values` as an array of blocks by `models`, with NaN for a missing score."""
+    blocks = comparison["block_values"].values()
+    return np.array([[block[model] for model in models] for block in blocks], dtype=float)
+
+
 def is_adjusted(comparison: Comparison) -> bool:
     """Return whether there is more than one pair for Holm's method to adjust over."""
     return len(comparison["models"]) + len(comparison.get("hidden_models", ())) > 2

@@ -15,7 +15,7 @@ import numpy as np
 from foldwise.comparison.schema import Comparison
 from foldwise.comparison.schema import deciding_dataset as deciding_dataset
 from foldwise.document.blocks import PUBLISHED_MARK, Cell, file_name
-from foldwise.formatting import NumberFormat, is_finite, join_names, or_nan, score_format
+from foldwise.formatting import MAX_DECIMALS, NumberFormat, is_finite, join_names, or_nan, score_format
 from foldwise.metrics.metric import Metric
 from foldwise.plot.charts import IntervalRow
 from foldwise.plot.style import Style, model_styles
@@ -82,7 +82,7 @@ class View:
             return form
         # Beside percentages, a score such as r2 needs two more decimals to be as precise.
         is_beside_percent = self.percent and not self.in_percent(metric)
-        return replace(form, decimals=self.digits + 2 * is_beside_percent)
+        return replace(form, decimals=min(self.digits + 2 * is_beside_percent, MAX_DECIMALS))
 
     def label(self, metric: str) -> str:
         """Return the metric's name for an axis or a caption, with "(%)" if it is shown in percent."""

@@ -101,7 +101,7 @@ def dataset_differences(view: View, comparison: Comparison, dataset: str) -> lis
     by_model = pairs_against(comparison["per_dataset"].get(dataset, ()), reference)
     pairs = [by_model[model] for model in view.ranked(comparison, dataset) if model in by_model]
     form = view.score_format(on_dataset["values"].values(), metric)
-    notes = bullets(_selection_notes(comparison, dataset, form), "note")
+    notes = bullets(_selection_notes(comparison, dataset, form, view.label(metric)), "note")
     if all(pair["p"] is None for pair in pairs):
         return notes
     columns = {
@@ -134,19 +134,18 @@ def dataset_differences(view: View, comparison: Comparison, dataset: str) -> lis
     return [fold_if_long(f"Each model against {reference}", table, len(pairs)), *notes]
 
 
-def _selection_notes(comparison: Comparison, dataset: str, form: NumberFormat) -> list[str]:
+def _selection_notes(comparison: Comparison, dataset: str, form: NumberFormat, label: str) -> list[str]:
     """Give the one-standard-error rule, and the best scores corrected for having been chosen."""
     on_dataset, notes = comparison["datasets"][dataset], []
     if (rule := on_dataset["one_se"]) and len(on_dataset["values"]) > 1:
         models = join_names(rule["models"], MAX_MODELS_NAMED)
-        notes.append(f"Within one standard error ({form(rule['se'])}) of the best: {models}.")
+        notes.append(f"Within one standard error ({form(rule['se'])}) of the best {label}: {models}.")
     for best in on_dataset["winners"]:
         among = "models" if best["base"] is None else f"settings of {best['base']}"
-        interval = "" if best["low"] is None else f" ({form(best['low'])} to {form(best['high'])})"
         notes.append(
-            f"{best['model']} is the best of {best['candidates']} {among}, so its {comparison['metric']} "
+            f"{best['model']} is the best of {best['candidates']} {among}, so its {label} "
             f"of {form(best['value'])} may be optimistic. Corrected for the choice, it is "
-            f"{form(best['corrected'])}{interval}."
+            f"{form.with_interval(best['corrected'], best['low'], best['high'])}."
         )
     return notes
 

@@ -249,9 +249,7 @@ def _calibration_figure(
 def _with_interval(label: str, score: Score) -> str:
     if np.isnan(score.value):
         return f"{label} undefined"
-    form = NumberFormat(2)
-    ends = "" if np.isnan(score.low) else f" ({form(score.low)} to {form(score.high)})"
-    return f"{label} {form(score.value)}{ends}"
+    return f"{label} {NumberFormat(2).with_interval(score.value, score.low, score.high)}"
 
 
 def _confusion_figure(

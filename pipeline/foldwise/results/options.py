@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field
 
+from foldwise.formatting import MAX_DECIMALS
 from foldwise.validation import Integer, Number, Seconds, Spec, Switch, expects, validate
 
 Alpha = Annotated[Number, Field(gt=0, lt=1), expects("a number between 0 and 1, such as 0.05")]
@@ -38,7 +39,12 @@ class Presentation(Spec):
     names: Annotated[
         Mapping[str, _Name], expects("a mapping of old names to new ones, like {knn: k-NN}")
     ] = {}
-    digits: Annotated[Integer, Field(ge=0, le=7), expects("a number of decimals from 0 to 7")] | None = None
+    digits: (
+        Annotated[
+            Integer, Field(ge=0, le=MAX_DECIMALS), expects(f"a number of decimals from 0 to {MAX_DECIMALS}")
+        ]
+        | None
+    ) = None
     percent: Switch | None = None
     show: Annotated[list[str], expects("a list of metrics, like [f1,roc_auc]")] | None = None
 

@@ -132,7 +132,11 @@ def _renamed(records: Mapping[str, Record], names: Mapping[str, str], kind: str)
         if isinstance(record, DatasetRecord):
             changes["family"] = names.get(record.family, record.family)
         renamed[name] = replace(record, **changes)
-    for name, uses in Counter(record.name for record in renamed.values()).items():
-        if uses > 1:
-            raise InputError(f"names would call {uses} {kind} {name!r}. Give each a name of its own.")
+    for key in ("name", "base", "family"):  # the last two form grids and blocks, which must not merge
+        changed = {
+            getattr(records[name], key, None): getattr(new, key, None) for name, new in renamed.items()
+        }
+        for new_name, uses in Counter(changed.values()).items():
+            if uses > 1:
+                raise InputError(f"names would call {uses} {kind} {new_name!r}. Give each its own name.")
     return renamed

@@ -156,6 +156,11 @@ class PairTests:
         unknown = np.full(len(diff), np.nan)
         return cls(NO_TEST, diff, unknown, Estimate(diff, unknown))
 
+    def interval(self, alpha: float) -> np.ndarray:
+        """Return the low ends and the high ends of the differences' intervals; NaN without a test."""
+        ends = np.clip(self.estimate.interval(alpha), -self.max_diff, self.max_diff)
+        return np.where(np.isnan(self.p), np.nan, ends)
+
     def within_range(self, span: float, units: float) -> PairTests:
         """Adjust for a metric whose range is `span` wide, measured on so many independent units.
 

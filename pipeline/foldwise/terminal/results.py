@@ -88,13 +88,14 @@ def print_analyses(analyses: AllFindings) -> None:
                 say(sentence)
 
 
-def print_ranking(comparison: Comparison) -> None:
+def print_ranking(comparison: Comparison, results: StoredResults | None = None) -> None:
     """Print the models, best first, with their mean ranks or scores and whether they differ from the best."""
     models = featured_models(comparison)
     columns: dict[str, Sequence[str | Text]] = {"model": models}
     if published := comparison.get("published"):
         columns["from"] = ["published" if model in published else "study" for model in models]
-    columns |= (_standing_columns if "mean_ranks" in comparison else _score_columns)(comparison, models)
+    view = study_view(results, [comparison]) if results else comparison_view([comparison])
+    columns |= (_standing_columns if "mean_ranks" in comparison else _score_columns)(view, comparison, models)
     imputed = imputed_counts(comparison)
     if any(imputed[model] for model in models):
         columns["imputed"] = [str(imputed[model] or "") for model in models]
@@ -103,9 +104,12 @@ def print_ranking(comparison: Comparison) -> None:
         say(f"{sentence} The report's tables have all.")
 
 
-def _score_columns(comparison: Comparison, models: Sequence[str]) -> dict[str, Sequence[str | Text]]:
+def _score_columns(
+    view: View, comparison: Comparison, models: Sequence[str]
+) -> dict[str, Sequence[str | Text]]:
     values = comparison["datasets"][deciding_dataset(comparison)]["values"]
-    texts = {model: format_score(value) for model, value in values.items() if value is not None}
+    percent = view.in_percent(comparison["metric"])
+    texts = {model: format_score(value, percent) for model, value in values.items() if value is not None}
     undecided = set(comparison["not_separated_from_best"]) - set(comparison["better_than_best"])
     differs = {model: "no" if model in undecided else "yes" for model in texts if comparison["test_name"]}
     columns: dict[str, Sequence[str | Text]] = {
@@ -116,7 +120,9 @@ def _score_columns(comparison: Comparison, models: Sequence[str]) -> dict[str, S
     return columns
 
 
-def _standing_columns(comparison: Comparison, models: Sequence[str]) -> dict[str, Sequence[str | Text]]:
+def _standing_columns(
+    view: View, comparison: Comparison, models: Sequence[str]
+) -> dict[str, Sequence[str | Text]]:
     """Return how the models stand over the data sets."""
     columns: dict[str, Sequence[str | Text]] = {
         "mean rank": [f"{comparison['mean_ranks'][model]:.2f}" for model in models],
@@ -124,7 +130,7 @@ def _standing_columns(comparison: Comparison, models: Sequence[str]) -> dict[str
         "Elo": [f"{comparison['elo'][model]:.0f}" for model in models],
     }
     if not comparison.keys() & {"published", "featured"}:  # their long names and marks need the room
-        shortfalls = shortfall_cells(comparison_view([comparison]), comparison, models)
+        shortfalls = shortfall_cells(view, comparison, models)
         columns[shortfall_heading(comparison).lower()] = [_score_text(cell, False) for cell in shortfalls]
     columns["may be the best"] = ["yes" if model in comparison["may_be_best"] else "no" for model in models]
     return columns

@@ -25,7 +25,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from foldwise.comparison.compare import read_comparison
+from foldwise.analyses.registry import ANALYSIS_FILE
+from foldwise.comparison.compare import COMPARISON_FILE, hidden_by_report, read_comparison
 from foldwise.comparison.schema import Comparison
 from foldwise.errors import InputError
 from foldwise.formatting import to_cell
@@ -63,8 +64,8 @@ _SUMMARY_FILES = (
     "seeds.csv",
     "subgroups.csv",
     "importance.csv",
-    "comparison.json",
-    "analysis.json",
+    COMPARISON_FILE,
+    ANALYSIS_FILE,
 )
 _SUMMARY_FOLDERS = ("tables", "figures")
 # These can hold a URI. The manifest is renamed, or the folder of artifacts would pass for a results folder.
@@ -106,7 +107,7 @@ def plan_summary(results: StoredResults, key: str, uri: TrackingUri) -> RunPlan:
         files = _summary_files(results.folder.resolve(), uri)
         recommended = _recommendations(files)
         answers = [entry["answer"] for entry in recommended if entry.get("answer")]
-        hidden = _hidden(results, comparisons) if is_rebuilt else {}
+        hidden = hidden_by_report(results, comparisons) if is_rebuilt else {}
         params |= flatten(hidden, "hidden.")
         tags["mlflow.note.content"] = as_note(
             *(f"This report leaves out these {kind}: {', '.join(names)}." for kind, names in hidden.items()),
@@ -433,19 +434,9 @@ def _summary_params(results: StoredResults, comparisons: Sequence[Comparison]) -
     return flatten(_without_none(params))
 
 
-def _hidden(results: StoredResults, comparisons: Sequence[Comparison]) -> dict[str, list[str]]:
-    """Return the models and the data sets that a rebuilt report leaves out, if there are any."""
-    shown = {name for comparison in comparisons for name in comparison["datasets"]}
-    hidden = {
-        "models": list(dict.fromkeys(name for one in comparisons for name in one.get("hidden_models", ()))),
-        "datasets": [name for name, one in results.datasets.items() if not one.variant and name not in shown],
-    }
-    return {kind: names for kind, names in hidden.items() if names}
-
-
 def _recommendations(files: Mapping[str, bytes]) -> list[dict[str, Any]]:
     """Return the recommendation for each task. Those of release 1.0.0 have no `answer` and no `use`."""
-    analyses = json.loads(files.get("analysis.json", b"{}"))
+    analyses = json.loads(files.get(ANALYSIS_FILE, b"{}"))
     return list((analyses.get("recommendation") or {}).get("entries", []))
 
 

@@ -36,10 +36,10 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from foldwise.analyses.registry import AllFindings
+from foldwise.analyses.registry import ANALYSIS_FILE, AllFindings
 from foldwise.cli.arguments import argument_types, parse_arguments
 from foldwise.cli.rebuilding import Rebuilt
-from foldwise.comparison.compare import compare_table, write_comparison
+from foldwise.comparison.compare import COMPARISON_FILE, compare_table, write_comparison
 from foldwise.comparison.schema import Comparison
 from foldwise.errors import InputError
 from foldwise.outfolder import claim_folder, short_path
@@ -99,7 +99,7 @@ def main(arguments: list[str]) -> int:
         _refuse_settings(settings, DESCRIBE_A_TABLE, "a table without results folders")
         outcome = _compare_with_published(folders, tables[0], settings, out, formats)
     for comparison in outcome.comparisons:
-        print_ranking(comparison)
+        print_ranking(comparison, outcome.results)
     print_verdicts(outcome.comparisons, outcome.analyses, outcome.results)
     for remark in outcome.remarks:
         say(remark)
@@ -151,8 +151,8 @@ def _write_table(
     if out is not None and path.resolve().parent == out.resolve() / "tables":
         raise InputError(f"out={out} would overwrite {path}. Name another folder.")
     with claim_folder(out, f"compare_{path.stem}") as folder:
-        write_comparison(comparisons, folder / "comparison.json")
-        (folder / "analysis.json").unlink(missing_ok=True)  # left by an earlier comparison of folders
+        write_comparison(comparisons, folder / COMPARISON_FILE)
+        (folder / ANALYSIS_FILE).unlink(missing_ok=True)  # left by an earlier comparison of folders
         remarks = write_table_report(table, comparisons, folder, figure_formats=formats)
     return _Outcome(comparisons, folder, remarks)
 

@@ -24,9 +24,9 @@ from typing import Any
 
 import pandas as pd
 
-from foldwise.analyses.registry import analyse
+from foldwise.analyses.registry import ANALYSIS_FILE, analyse
 from foldwise.cli.arguments import parse_arguments
-from foldwise.comparison.compare import compare_results
+from foldwise.comparison.compare import compare_results, hidden_by_report, read_comparison
 from foldwise.data import cells
 from foldwise.data.new_rows import read_new_rows
 from foldwise.data.table import RawTable
@@ -54,7 +54,7 @@ def main(arguments: list[str]) -> int:
     if out.suffix.lower() != ".csv":
         raise InputError(f"out is {out}, but the predictions are written as CSV. Name a .csv file.")
     dataset = choose_dataset(results, settings.get("dataset"))
-    model = settings.get("model") or choose_model(results, dataset, _latest_analyses(results, dataset))
+    model = settings.get("model") or choose_model(results, dataset, _latest_analyses(results))
 
     final = fit_final_model(results, dataset, model, settings.get("refit"))
     inputs = [file, *map(Path, (*final.entry.path, *final.entry.test_path))]
@@ -75,12 +75,16 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _latest_analyses(results: StoredResults, dataset: str) -> Any:
-    """Return what the folder's report shows, which may have been rebuilt for another metric."""
+def _latest_analyses(results: StoredResults) -> Any:
+    """Return what the folder's report shows, which may have been rebuilt for another metric.
+
+    A report that shows only a part of the study does not count, since it may hide the best model.
+    """
     with suppress(OSError, ValueError, LookupError, TypeError):
-        analyses = json.loads((results.folder / "analysis.json").read_bytes())
-        task = results.datasets[dataset].task
-        if any("use" in entry and entry["task"] == task for entry in analyses["recommendation"]["entries"]):
+        comparisons, is_rebuilt = read_comparison(results.folder)
+        is_partial = is_rebuilt and hidden_by_report(results, comparisons)
+        analyses = json.loads((results.folder / ANALYSIS_FILE).read_bytes())
+        if not is_partial and all("use" in entry for entry in analyses["recommendation"]["entries"]):
             return analyses
     return analyse(results, compare_results(results))
 
