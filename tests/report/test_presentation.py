@@ -171,10 +171,11 @@ def test_two_models_of_many_are_still_said_to_be_adjusted_and_forecast_so(tmp_pa
     assert forecast["repeats"]["enough"] != 10
 
 
-def test_the_answer_says_that_it_is_among_those_shown_and_names_an_unbeaten_hidden_baseline(tmp_path):
+def test_the_answer_says_that_it_is_among_those_shown_and_names_an_unbeaten_hidden_baseline():
     X, y = classes_data()
-    folder = written(fit_study(tmp_path / "study", {"d": (X, y[::-1])}))
-    rebuilt(folder, "models=[lda,bayes]")
+    models = ["dummy", "lda", "naive_bayes"]
+    folder = foldwise.evaluate((X, y[::-1]), models, 5, tracking=False, quiet=True).folder
+    rebuilt(folder, "models=[lda,naive_bayes]")
     assert "This answer is about 2 of the 3 models. None of them is shown to beat dummy" in page_of(folder)
 
 
